@@ -11,9 +11,9 @@
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/convergence_check.hpp>
 #include <nashkit/detail/bandit/error_estimator.hpp>
 #include <nashkit/detail/bandit/local_review.hpp>
-#include <nashkit/detail/bandit/review.hpp>
 #include <nashkit/detail/bandit/round_runner.hpp>
 #include <nashkit/detail/bandit/supervisor.hpp>
 #include <nashkit/detail/core/observer.hpp>
@@ -337,9 +337,10 @@ class Learning {
     supervisor_.replay.clear();
     const detail::ErasedGame game = erase_game(play_profile, answer);
     detail::GameOracle oracle{game};
-    return detail::review_answer(oracle, answer, runner_.population.collect_units(),
-                                 get_check_tolerance(),
-                                 /*is_settled=*/true, /*may_move=*/false)
+    return detail::check_convergence(oracle, answer,
+                                     {.units = runner_.population.collect_units(),
+                                      .tolerance = get_check_tolerance(),
+                                      .is_settled = true})
         .status;
   }
 
@@ -365,18 +366,23 @@ class Learning {
       supervisor_.has_jumps = true;
       return;
     }
-    apply_review(detail::review_answer(oracle, answer, units, get_check_tolerance(),
-                                       runner_.population.settled(), may_jump_));
+    const detail::ConvergenceCriterion criterion{.units = units,
+                                                 .tolerance = get_check_tolerance(),
+                                                 .is_settled = runner_.population.settled()};
+    const detail::ConvergenceCheck check = detail::check_convergence(oracle, answer, criterion);
+    const std::optional<detail::ImprovedAnswer> improved =
+        may_jump_ ? detail::improve_answer(oracle, answer, check, criterion) : std::nullopt;
+    if (improved) {
+      runner_.restart_players(improved->answer.profile, units);
+      runner_.population.restart_prices(improved->answer.multipliers);
+    }
+    apply_review(improved ? improved->check : check);
     if (runner_.is_infeasible(answer.profile, answer.multipliers)) {
       final_status_ = Status::infeasible;
     }
   }
 
-  void apply_review(const detail::Review& review) {
-    if (review.profile.size() > 0) {
-      runner_.restart_players(review.profile, runner_.population.collect_units());
-      runner_.population.restart_prices(review.multipliers);
-    }
+  void apply_review(const detail::ConvergenceCheck& review) {
     final_status_ = review.status;
     supervisor_.last_review_round = runner_.round_count;
     supervisor_.error = review.verdict.error;
@@ -429,7 +435,7 @@ class Learning {
 
   void start_noise_estimation(detail::NoiseEstimator& estimator) {
     runner_.aim_probes(estimator, seed_, max_probe_);
-    estimator.open();
+    estimator.start_measurement();
     next_noise_round_ = 4 * runner_.round_count + 500;
   }
 

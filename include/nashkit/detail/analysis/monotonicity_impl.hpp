@@ -115,9 +115,9 @@ inline Vector sample_profile(const ErasedGame& game, const Vector& units, Random
 inline Vector measure_noise(GameOracle& oracle, const Vector& point, const Vector& units) {
   const ErasedGame& game = oracle.game();
   NoiseEstimator estimator{game.layout()};
-  estimator.aim(game.sets, game.widths, units, 0, point, Random{oracle.rounds()});
+  estimator.set_probe_line(game.sets, game.widths, units, 0, point, Random{oracle.rounds()});
   Vector profile = point;
-  for (estimator.open(); !game.gradient && estimator.active();) {
+  for (estimator.start_measurement(); !game.gradient && estimator.active();) {
     estimator.play(profile);
     estimator.record(oracle.play_all(profile));
   }

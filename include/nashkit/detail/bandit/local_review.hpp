@@ -6,7 +6,7 @@
 #include <nashkit/bandit/slots.hpp>
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/review.hpp>
+#include <nashkit/detail/bandit/convergence_check.hpp>
 #include <nashkit/detail/game/check/verdict.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
@@ -39,9 +39,9 @@ struct LocalReview {
           {}};
       GameOracle oracle{game};
       is_equilibrium =
-          review_answer(oracle, {.profile = layout.view(profile, player), .multipliers = {}},
-                        layout.view(units, player), tolerance, /*is_settled=*/true,
-                        /*may_move=*/false)
+          check_convergence(
+              oracle, {.profile = layout.view(profile, player), .multipliers = {}},
+              {.units = layout.view(units, player), .tolerance = tolerance, .is_settled = true})
               .status == Status::converged;
       Index& longest = slot_rounds[slots.first_slots[player]];
       rounds += std::max<Index>(oracle.rounds() - longest, 0);

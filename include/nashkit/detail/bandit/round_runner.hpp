@@ -139,9 +139,10 @@ class RoundRunner {
         const LearnerState& state = batch.state();
         const Vector computed_widths =
             state.widths.size() > 0 ? Vector{} : Vector{batch.set().widths()};
-        estimator.aim(batch.set(), state.widths.size() > 0 ? state.widths : computed_widths,
-                      state.units, population.get_offset(index), state.point,
-                      Random{seed, -2, index, round_count}, max_probe);
+        estimator.set_probe_line(batch.set(),
+                                 state.widths.size() > 0 ? state.widths : computed_widths,
+                                 state.units, population.get_offset(index), state.point,
+                                 Random{seed, -2, index, round_count}, max_probe);
       }
     }
   }

@@ -35,8 +35,9 @@ class NoiseEstimator {
   /// Lays the line through the coordinates from `offset`, which are at `point` in `set`.
   /// None of them moves by more than `limit`.
   template <ShapedSet Set>
-  void aim(const Set& set, const VectorView& widths, const VectorView& units, Index offset,
-           const VectorView& point, Random random, double limit = infinity) {
+  void set_probe_line(const Set& set, const VectorView& widths, const VectorView& units,
+                      Index offset, const VectorView& point, Random random,
+                      double limit = infinity) {
     VectorRef probe = probe_.segment(offset, point.size());
     VectorRef far = far_.segment(offset, point.size());
     VectorRef direction = near_.segment(offset, point.size());
@@ -57,7 +58,7 @@ class NoiseEstimator {
   }
 
   /// Starts measuring along the line that has been laid.
-  void open() {
+  void start_measurement() {
     played_ = 0;
     spacing_ = 4e-5;
     deviations_.setZero();
@@ -70,7 +71,7 @@ class NoiseEstimator {
   bool shorten() {
     const bool is_at_point = played_ == 0;
     far_ = near_ + (far_ - near_) / 8;
-    open();
+    start_measurement();
     played_ = is_at_point ? plays : 0;
     return !is_at_point;
   }
@@ -156,14 +157,14 @@ class NoiseEstimator {
     }
     const double nearby = std::abs(reading[close - 1] - reading[0]);
     const double distant = std::abs(reading[close] - reading[0]);
-    const bool told = squares > 0 || nearby > 0 || distant == 0;
-    deviations_[player] = told ? std::sqrt(squares / (close - window + 1)) : reach * distant;
+    const bool is_resolved = squares > 0 || nearby > 0 || distant == 0;
+    deviations_[player] = is_resolved ? std::sqrt(squares / (close - window + 1)) : reach * distant;
     // Slope and curvature may cancel at the distant play, so the slope is also read nearby.
     const double slope =
         nearby > 100 * deviations_[player] ? nearby / (spacing_ * nodes.back()) : 0;
     variations_[player] = std::max(slope, distant) / reach;
-    measured_[player] = told ? 1 : 0;
-    return told;
+    measured_[player] = is_resolved ? 1 : 0;
+    return is_resolved;
   }
 
   static constexpr Index close = plays - 1;
