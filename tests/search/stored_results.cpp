@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <nashkit/search.hpp>
 #include <ranges>
@@ -194,6 +195,45 @@ TEST_CASE("Journals of format 1 open whole, also after they are migrated") {
                  std::ranges::equal(a.outputs, b.outputs) && std::ranges::equal(a.noise, b.noise);
         }));
   }
+}
+
+TEST_CASE("A journal of format 2 with every kind of variable, output and event opens whole") {
+  const TemporaryJournal file;
+  std::filesystem::copy(NASHKIT_TEST_DATA "/saved/all-kinds-2.csv", file.path());
+  const nk::Variables space{nk::Real{"width, mm", 10, 50},
+                            nk::Integer{"ribs", 1, 8},
+                            nk::Log{"=höhe \"log\"", 0.01, 100},
+                            nk::LogInteger{"cells", 10, 10000},
+                            nk::Discrete{"gauge", {1.0 / 3, 0.5, 2}},
+                            nk::Categorical{"coat", {"None", "1.10", "zinc, hot"}}};
+  const nk::Search search{space,
+                          nk::KalaiSmorodinsky{},
+                          {.seed = 7,
+                           .journal = file.path(),
+                           .objectives = {"mass", nk::Maximize{"status"}, nk::AtMost{"stress", 40},
+                                          nk::AtLeast{"margin", -1}},
+                           .simulator_version = "1.10"}};
+  const nk::SearchResult result = search.result();
+  CHECK(result.evaluations == 10);
+  CHECK(result.failures == 2);
+  REQUIRE(result.evaluated_points.rows() == 8);
+  for (nk::Index row = 0; row < 8; ++row) {
+    const nk::Vector x = result.evaluated_points.row(row);
+    CHECK(nk::Vector{result.evaluated_outputs.row(row)} ==
+          nk::Vector{{x[0] * x[1], x[2] + x[5], x[0] - x[4], x[3] / 7}});
+  }
+
+  // Trial 6 failed and was retried, 9 was retried while pending, and 11 was only asked.
+  const std::vector<nk::Trial> pending = search.pending();
+  REQUIRE(std::ranges::equal(pending, std::array{6, 9, 11}, {}, &nk::Trial::id));
+  CHECK(pending[2].seed == 1495098013);
+  CHECK(pending[2].point == nk::Vector{{13.871227691328652, 2, 0.8033865507723572, 21, 2, 2}});
+
+  const std::vector<nk::JournalEntry> entries = nk::read_journal(file.path());
+  REQUIRE(entries.size() == 26);
+  CHECK(entries[13].note == "=solver said \"no mesh\", exit code 3");
+  CHECK((entries[16].event == nk::TrialEvent::retry && entries[16].start == 1));
+  CHECK(entries[18].noise == nk::Vector{{0.25, 0, 1e-3, 2}});
 }
 
 TEST_CASE("Results of another simulator version are refused, and can be imported once") {
