@@ -1,9 +1,10 @@
+#include <algorithm>
 #include <cmath>
 #include <nashkit/core/random.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/numerics/lane_minima.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/numerics/vector_exp.hpp>
 
 #include "gp/reference_algebra.hpp"
@@ -14,18 +15,18 @@ namespace {
 namespace nk = nashkit;
 namespace ref = reference_algebra;
 
-nk::Matrix normal_matrix(nk::Index rows, nk::Index columns) {
+nk::Matrix make_normal_matrix(nk::Index rows, nk::Index columns) {
   nk::Matrix matrix(rows, columns);
   nk::Random{rows, columns}.fill_normal(nk::Vector::Map(matrix.data(), matrix.size()));
   return matrix;
 }
 
-/// Narrower processors take other paths through the same loops. Any processor can emulate them.
+/// Runs the kernels for registers of `bytes`, which any processor can emulate.
 template <int bytes>
-void check_loops(nk::Index size) {
-  const nk::Matrix rows = normal_matrix(size + 2, size);
+void check_kernels(nk::Index size) {
+  const nk::Matrix rows = make_normal_matrix(size + 2, size);
   const nk::MatrixView view = rows;
-  nk::Matrix gram = nk::detail::make_diagonal_matrix(size + 2, 1);
+  nk::Matrix gram = nk::Matrix::Identity(size + 2, size + 2);
   nk::detail::BlockRef<double> sum = gram;
   nk::detail::ProductSum<double>::run<bytes>(sum, view, view, 0.5, false);
   CHECK(ref::is_approx(gram, ref::compute_gram(rows, 0.5, 1)));
@@ -36,35 +37,30 @@ void check_loops(nk::Index size) {
   nk::detail::ForwardSubstitution<double>::run<bytes>(lower, solved);
   CHECK(ref::is_approx(rows, ref::multiply(white, ref::transpose(lower))));
 
-  const nk::Vector point = normal_matrix(size, 1);
+  const nk::Vector point = make_normal_matrix(size, 1);
   const nk::Matrix squares = ref::generate_matrix(
       size + 2, size, [&](nk::Index a, nk::Index j) { return std::pow(rows(a, j) - point[j], 2); });
   Eigen::ArrayXd by_row(size + 2);
-  nk::detail::FoldRows::run<bytes>(view, nk::detail::SquaresByRow{point.data()}, by_row.data());
-  CHECK(ref::is_approx(by_row,
-                       ref::multiply(squares, nk::detail::make_constant<nk::Matrix>(size, 1, 1))));
-  nk::Vector by_column = nk::Vector::Zero(size);
-  nk::VectorRef sums = by_column;
-  nk::detail::SquaresByColumn::run<bytes>(view, point, by_row, sums);
-  const nk::Matrix weights =
-      ref::generate_matrix(1, size + 2, [&](nk::Index, nk::Index a) { return by_row[a]; });
-  // NOLINTNEXTLINE(readability-suspicious-call-argument): the order is intended
-  CHECK(ref::is_approx(by_column, ref::multiply(weights, squares)));
+  const auto add_square = [&](auto& total, const auto& x, nk::Index j) {
+    total = total + (x - point[j]) * (x - point[j]);
+  };
+  nk::detail::FoldRows::run<bytes>(view, nk::detail::start_sum, add_square, by_row.data());
+  CHECK(ref::is_approx(by_row, ref::multiply(squares, nk::Matrix::Ones(size, 1))));
 }
 
 }  // namespace
 
 TEST_CASE("the vector loops agree with their definitions at every width and size") {
   const nk::Index size = GENERATE(1, 3, 4, 17, 50);
-  check_loops<16>(size);
-  check_loops<32>(size);
-  check_loops<64>(size);
+  check_kernels<16>(size);
+  check_kernels<32>(size);
+  check_kernels<64>(size);
 }
 
 TEST_CASE("products, factors and solves agree with their definitions across their panels") {
   const nk::Index size = GENERATE(1, 17, 70, 301);
-  const nk::Matrix rows = normal_matrix(size, size + 5);
-  nk::Matrix gram = nk::detail::make_diagonal_matrix(size, 1);
+  const nk::Matrix rows = make_normal_matrix(size, size + 5);
+  nk::Matrix gram = nk::Matrix::Identity(size, size);
   nk::detail::add_gram(gram, rows, 0.5);
   const nk::Matrix lower = nk::detail::factor_with_jitter(gram, 1e-12);
   CHECK(ref::is_approx(ref::compute_gram(rows, 0.5, 1), ref::compute_gram(lower, 1)));
@@ -93,14 +89,28 @@ TEST_CASE("the vector exponential is exact to rounding, and flushes what is negl
   }
 }
 
-TEST_CASE("the elementwise loops cover every entry, whatever the count") {
-  const nk::Index count = GENERATE(range(1, 40));
-  const nk::Vector first = normal_matrix(count, 1);
-  const nk::Vector second = nk::detail::map_entries(first, [](auto x) { return 2 - x; });
-  const nk::Vector sum = nk::detail::sum_scaled(first, 1, second);
-  CHECK(ref::is_approx(sum, nk::detail::make_vector(count, 2)));
-  CHECK_THAT(nk::detail::compute_distance(first, second),
-             WithinRel(ref::compute_error(first, second), 1e-12));
-  CHECK(nk::detail::find_minimum(first) == *std::min_element(first.data(), first.data() + count));
-  CHECK(nk::detail::find_maximum(first) == *std::max_element(first.data(), first.data() + count));
+TEST_CASE("for_each_lane gives the bits of scalar arithmetic for every count") {
+  const nk::Index count = GENERATE(range(0, 20));
+  const nk::Vector x = make_normal_matrix(count, 1);
+  nk::Vector actual = nk::Vector::Zero(count);
+  nk::Vector expected = actual;
+  const auto compute = [&](auto at, nk::Vector& y) {
+    using nk::detail::choose, nk::detail::take_abs, nk::detail::take_min, nk::detail::take_sqrt;
+    at.store(y, at(y) + choose(at(x) > 0, take_sqrt(take_abs(at(x))), take_min(at(x) / 3, -0.1)));
+  };
+  nk::detail::for_each_lane(count, [&](auto at) { compute(at, actual); });
+  for (nk::Index k = 0; k < count; ++k) {
+    compute(nk::detail::LaneCursor<1>{k}, expected);
+  }
+  CHECK(actual == expected);
+}
+
+TEST_CASE("LaneMinima finds the first minimum and every low entry for every count") {
+  const nk::Index count = GENERATE(1, 31, 32, 33, 100);
+  const Eigen::ArrayXd values = make_normal_matrix(count, 1).array().round();
+  const nk::detail::LaneMinima minima{values};
+  CHECK(minima.find_argmin() == std::ranges::min_element(values) - values.begin());
+  nk::Index visit_count = 0;
+  minima.for_each_at_most(0, [&](nk::Index k) { visit_count += values[k] <= 0 ? 1 : count; });
+  CHECK(visit_count == (values <= 0).count());
 }

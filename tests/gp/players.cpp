@@ -24,7 +24,7 @@ TEST_CASE("GP players have far less regret than bandit players on a smooth table
 
 TEST_CASE("a GP player learns the best action of each context, and resumes to the same bits") {
   nk::Player player{0, nk::FiniteActions{9}, nk::GpMultiplicativeWeights{}, {.seed = 1}};
-  nk::Player twin = player;
+  nk::Player restored = player;
   nk::Random random{1};
   double late_cost = 0;
   const auto play = [](auto& agent, double context, double other) {
@@ -40,13 +40,13 @@ TEST_CASE("a GP player learns the best action of each context, and resumes to th
     late_cost += round >= 100 ? cost / 60 : 0;
     if (std::stringstream stream; round == 140) {
       player.save(stream);
-      twin.load(stream);
+      restored.load(stream);
     } else if (round > 140) {
-      REQUIRE(play(twin, context, other) == cost);
+      REQUIRE(play(restored, context, other) == cost);
     }
   }
   CHECK(late_cost < 1);  // 17 for uniform play
-  CHECK(twin.strategy() == player.strategy());
+  CHECK(restored.strategy() == player.strategy());
   CHECK_THROWS_WITH(player.act(), ContainsSubstring("context is ()"));
 }
 

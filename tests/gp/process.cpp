@@ -1,9 +1,6 @@
 #include <cmath>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/fit.hpp>
 #include <nashkit/gp/paths.hpp>
 #include <vector>
@@ -16,13 +13,13 @@ namespace {
 namespace nk = nashkit;
 namespace ref = reference_algebra;
 
-nk::Matrix scattered(nk::Index count, nk::Index dimension, int seed) {
+nk::Matrix sample_points(nk::Index count, nk::Index dimension, int seed) {
   nk::Random random{seed};
   return ref::generate_matrix(count, dimension,
                               [&](nk::Index, nk::Index) { return random.uniform(); });
 }
 
-nk::Vector wave(const nk::Matrix& points) {
+nk::Vector evaluate_wave(const nk::Matrix& points) {
   nk::Vector values(points.rows());
   for (nk::Index a = 0; a < points.rows(); ++a) {
     values[a] = std::sin(4 * points(a, 0)) + points(a, 1) * points(a, 1);
@@ -30,10 +27,10 @@ nk::Vector wave(const nk::Matrix& points) {
   return values;
 }
 
-nk::Observations wave_at(const nk::Matrix& points, double noise_deviation = 0) {
+nk::Observations observe_wave(const nk::Matrix& points, double noise_deviation = 0) {
   nk::Vector noise(points.rows());
   nk::Random{99}.fill_normal(noise);
-  return {.points = points, .values = nk::detail::sum_scaled(wave(points), noise_deviation, noise)};
+  return {.points = points, .values = evaluate_wave(points) + noise_deviation * noise};
 }
 
 /// A user's kernel: c = 1 / (1 + r^2).
@@ -86,13 +83,12 @@ void copy_to_last_rows(const nk::Matrix& source, nk::Index count, nk::Matrix& ta
 }
 
 nk::Vector generate_variances(nk::Index count, double largest, int seed) {
-  return nk::detail::map_entries(nk::detail::get_column(scattered(count, 1, seed), 0),
-                                 [largest](auto x) { return largest * x; });
+  return largest * sample_points(count, 1, seed);
 }
 
 static_assert(nk::Kernel<Cauchy> && !nk::Kernel<nk::Matern52>);
 
-std::vector<nk::AnyKernel> all_kernels() {
+std::vector<nk::AnyKernel> make_all_kernels() {
   return {nk::Radial<nk::Matern52>{},
           nk::Radial<nk::Matern32>{},
           nk::Radial<nk::SquaredExponential>{},
@@ -105,29 +101,29 @@ std::vector<nk::AnyKernel> all_kernels() {
 }  // namespace
 
 TEST_CASE("the tangent of the posterior mean equals its finite difference") {
-  const nk::Observations data = wave_at(scattered(20, 3, 1), 0);
+  const nk::Observations data = observe_wave(sample_points(20, 3, 1), 0);
   const nk::Vector at{{0.3, 0.6, 0.1}};
-  for (const nk::AnyKernel& kernel : all_kernels()) {
+  for (const nk::AnyKernel& kernel : make_all_kernels()) {
     const nk::GaussianProcess process{data, kernel, {.length_scales = nk::Vector{{0.3, 0.5, 0.9}}}};
     const nk::Tangent tangent = process.tangent(at);
-    CHECK_THAT(tangent.value, WithinAbs(process.mean(nk::detail::to_row_matrix(at))[0], 1e-10));
+    CHECK_THAT(tangent.value, WithinAbs(process.mean(nk::Matrix{at.transpose()})[0], 1e-10));
     for (nk::Index k = 0; k < 3; ++k) {
-      const double rise = process.tangent(shift_coordinate(at, k, 1e-5)).value -
-                          process.tangent(shift_coordinate(at, k, -1e-5)).value;
-      CHECK_THAT(rise / 2e-5, WithinAbs(tangent.gradient[k], 1e-5));
+      const double difference = process.tangent(shift_coordinate(at, k, 1e-5)).value -
+                                process.tangent(shift_coordinate(at, k, -1e-5)).value;
+      CHECK_THAT(difference / 2e-5, WithinAbs(tangent.gradient[k], 1e-5));
     }
   }
 }
 
 TEST_CASE("the gradient of the log posterior equals its finite difference") {
-  nk::Matrix points = scattered(70, 3, 1);
+  nk::Matrix points = sample_points(70, 3, 1);
   copy_to_last_rows(points, 3, points);
-  nk::Observations data = wave_at(points, 0.1);
+  nk::Observations data = observe_wave(points, 0.1);
   if (GENERATE(false, true)) {
     data.noise_variances = generate_variances(70, 0.02, 2);
   }
   const nk::Vector at{{-1.0, -0.2, 0.4, -4.0, 0.3}};
-  for (const nk::AnyKernel& kernel : all_kernels()) {
+  for (const nk::AnyKernel& kernel : make_all_kernels()) {
     const nk::detail::Likelihood likelihood{data, kernel, nk::Vector::Ones(3), true};
     const auto value = [&](const nk::Vector& parameters, nk::Vector& gradient) {
       const double misfit = likelihood(parameters, gradient);
@@ -152,22 +148,17 @@ TEST_CASE("a radial kernel is its profile at the distance") {
 }
 
 TEST_CASE("a fit finds the noise, or that there is none") {
-  const nk::Matrix points = scattered(120, 2, 3);
-  CHECK_THAT(std::sqrt(nk::fit(wave_at(points, 0.1)).hyperparameters().noise_variance),
+  const nk::Matrix points = sample_points(120, 2, 3);
+  CHECK_THAT(std::sqrt(nk::fit(observe_wave(points, 0.1)).hyperparameters().noise_variance),
              WithinAbs(0.1, 0.02));
-  const nk::GaussianProcess exact = nk::fit(wave_at(points));
-  const nk::Matrix fresh = scattered(600, 2, 4);
+  const nk::GaussianProcess exact = nk::fit(observe_wave(points));
+  const nk::Matrix test_points = sample_points(600, 2, 4);
   CHECK(exact.hyperparameters().noise_variance < 1e-6);
-  const nk::Vector errors = nk::detail::sum_scaled(exact.mean(fresh), -1, wave(fresh));
-  double total_error = 0;
-  for (double error : errors) {
-    total_error += std::abs(error);
-  }
-  CHECK(total_error / 600 < 1e-3);
+  CHECK((exact.mean(test_points) - evaluate_wave(test_points)).cwiseAbs().mean() < 1e-3);
 }
 
 TEST_CASE("a fit does not depend on units, and a warm start stays at the optimum") {
-  const nk::Observations plain = wave_at(scattered(25, 2, 5), 0.05);
+  const nk::Observations plain = observe_wave(sample_points(25, 2, 5), 0.05);
   const auto stretch = [](nk::Matrix points) {
     for (nk::Index a = 0; a < points.rows(); ++a) {
       points(a, 0) *= 1e-6;
@@ -176,41 +167,40 @@ TEST_CASE("a fit does not depend on units, and a warm start stays at the optimum
     return points;
   };
   const nk::GaussianProcess first = nk::fit(plain);
-  const nk::GaussianProcess second = nk::fit(
-      {.points = stretch(plain.points),
-       .values = nk::detail::map_entries(plain.values, [](auto y) { return 1e9 + 1e6 * y; })});
-  const nk::Matrix fresh = scattered(20, 2, 6);
-  const nk::Vector rescaled =
-      nk::detail::map_entries(second.mean(stretch(fresh)), [](auto y) { return (y - 1e9) / 1e6; });
-  CHECK(ref::compute_error(rescaled, first.mean(fresh)) < 1e-6);
+  const nk::GaussianProcess second =
+      nk::fit({.points = stretch(plain.points), .values = 1e9 + 1e6 * plain.values.array()});
+  const nk::Matrix test_points = sample_points(20, 2, 6);
+  const nk::Vector rescaled = (second.mean(stretch(test_points)).array() - 1e9) / 1e6;
+  CHECK(ref::compute_error(rescaled, first.mean(test_points)) < 1e-6);
   CHECK_THAT(nk::fit(plain, {.start = first.hyperparameters(), .restarts = 2}).log_likelihood(),
              WithinAbs(first.log_likelihood(), 0.02));
 }
 
 TEST_CASE("degenerate data give finite predictions") {
-  const nk::Matrix fresh = scattered(5, 2, 7);
+  const nk::Matrix test_points = sample_points(5, 2, 7);
   const nk::FitOptions options{.estimate_noise = GENERATE(false, true)};
-  nk::Observations data = wave_at(scattered(10, 2, 8));
-  SECTION("points 1e-9 apart") {
+  nk::Observations data = observe_wave(sample_points(10, 2, 8));
+  SECTION("points 1e-9 distinct") {
     data.points(0, 0) = data.points(0, 1) = data.points(1, 1) = 0.4;
     data.points(1, 0) = 0.4 + 1e-9;
-    data.values = wave(data.points);
-    CHECK(ref::compute_error(nk::fit(data, options).mean(fresh), wave(fresh)) < 0.7);
+    data.values = evaluate_wave(data.points);
+    CHECK(ref::compute_error(nk::fit(data, options).mean(test_points), evaluate_wave(test_points)) <
+          0.7);
   }
   SECTION("a constant") {
     data.values.setConstant(0.1);
-    CHECK(ref::compute_error(nk::fit(data, options).mean(fresh), nk::detail::make_vector(5, 0.1)) ==
-          0);
+    CHECK(ref::compute_error(nk::fit(data, options).mean(test_points),
+                             nk::Vector::Constant(5, 0.1)) == 0);
   }
-  SECTION("one observation") { data = wave_at(scattered(1, 2, 8)); }
-  SECTION("a variable that never moves") { std::fill_n(&data.points(0, 1), data.points.rows(), 3); }
-  const nk::Prediction prediction = nk::fit(data, options).predict(fresh);
+  SECTION("one observation") { data = observe_wave(sample_points(1, 2, 8)); }
+  SECTION("a constant variable") { std::fill_n(&data.points(0, 1), data.points.rows(), 3); }
+  const nk::Prediction prediction = nk::fit(data, options).predict(test_points);
   CHECK(nk::detail::all_finite(prediction.mean));
   CHECK(nk::detail::all_finite(prediction.variance));
 }
 
 TEST_CASE("repeats that differ are noise") {
-  nk::Observations data = wave_at(scattered(12, 2, 9));
+  nk::Observations data = observe_wave(sample_points(12, 2, 9));
   copy_to_last_rows(data.points, 1, data.points);
   data.values[11] = data.values[0] + 0.2;
   const nk::GaussianProcess process = nk::fit(data);
@@ -218,16 +208,16 @@ TEST_CASE("repeats that differ are noise") {
   CHECK_THAT(process.mean(data.points)[0], WithinAbs(data.values[0] + 0.1, 0.1));
 }
 
-TEST_CASE("pooling repeats leaves the posterior as it is") {
-  nk::Observations apart = wave_at(scattered(12, 2, 10), 0.2);
-  apart.noise_variances = generate_variances(12, 0.1, 11);
-  nk::Observations together = apart;
-  copy_to_last_rows(apart.points, 4, together.points);
-  copy_to_last_rows(together.points, 4, apart.points, 1e-12);
+TEST_CASE("pooling repeats does not change the posterior") {
+  nk::Observations distinct = observe_wave(sample_points(12, 2, 10), 0.2);
+  distinct.noise_variances = generate_variances(12, 0.1, 11);
+  nk::Observations repeated = distinct;
+  copy_to_last_rows(distinct.points, 4, repeated.points);
+  copy_to_last_rows(repeated.points, 4, distinct.points, 1e-12);
   const nk::Hyperparameters parameters{.length_scales = nk::Vector{{0.4, 0.6}}};
-  const nk::Matrix fresh = scattered(9, 2, 12);
-  const nk::Prediction a = nk::GaussianProcess{apart, Cauchy{}, parameters}.predict(fresh);
-  const nk::Prediction b = nk::GaussianProcess{together, Cauchy{}, parameters}.predict(fresh);
+  const nk::Matrix test_points = sample_points(9, 2, 12);
+  const nk::Prediction a = nk::GaussianProcess{distinct, Cauchy{}, parameters}.predict(test_points);
+  const nk::Prediction b = nk::GaussianProcess{repeated, Cauchy{}, parameters}.predict(test_points);
   CHECK(ref::compute_error(a.mean, b.mean) < 1e-9);
   CHECK(ref::compute_error(a.variance, b.variance) < 1e-9);
 }
@@ -239,7 +229,7 @@ TEST_CASE("paths on a grid pass through the exact data that it holds") {
     grid(row, 0) = static_cast<double>(across) / 10;
     grid(row, 1) = static_cast<double>(up) / 10;
   }
-  const nk::Observations data = wave_at(
+  const nk::Observations data = observe_wave(
       ref::generate_matrix(10, 2, [&](nk::Index k, nk::Index j) { return grid(3 + 13 * k, j); }));
   const nk::GaussianProcess process =
       nk::fit(data, {.kernel = nk::Radial<nk::SquaredExponential>{}, .estimate_noise = false});
@@ -251,18 +241,15 @@ TEST_CASE("paths on a grid pass through the exact data that it holds") {
   }
 }
 
-TEST_CASE("updated paths have the law of a refit") {
-  const nk::Matrix points = scattered(6, 2, 13);
-  nk::Observations data = wave_at(scattered(10, 2, 14));
+TEST_CASE("updated paths have the distribution of a refit") {
+  const nk::Matrix points = sample_points(6, 2, 13);
+  nk::Observations data = observe_wave(sample_points(10, 2, 14));
   copy_to_last_rows(points, 2, data.points);
   data.noise_variances = shift_coordinate(nk::Vector::Zero(10), 9, 0.05);
-  const nk::detail::Rows first_rows = nk::detail::make_row_range(8);
   const nk::Hyperparameters parameters{.length_scales = nk::Vector{{0.3, 0.5}}};
   const nk::Radial<nk::Matern52> kernel;
-  const nk::GaussianProcess before{{.points = nk::detail::take_rows(data.points, first_rows),
-                                    .values = nk::detail::take_rows(data.values, first_rows)},
-                                   kernel,
-                                   parameters};
+  const nk::GaussianProcess before{
+      {.points = data.points.topRows(8), .values = data.values.head(8)}, kernel, parameters};
   constexpr nk::Index count = 40'000;
   nk::SamplePaths paths{before, points, count, 2};
   paths.update(0, data.values[8]);
@@ -272,25 +259,23 @@ TEST_CASE("updated paths have the law of a refit") {
   const nk::Matrix deviations = ref::generate_matrix(6, count, [&](nk::Index row, nk::Index path) {
     return paths.values()(row, path) - after.mean[row];
   });
-  const auto averaging = nk::detail::make_constant<nk::Matrix>(count, 1, 1.0 / count);
+  const nk::Matrix averaging = nk::Matrix::Constant(count, 1, 1.0 / count);
   CHECK(ref::compute_norm(ref::multiply(deviations, averaging)) < 0.01);
   CHECK(ref::compute_error(ref::compute_gram(deviations, 1.0 / count), after.covariance) < 0.01);
 }
 
-TEST_CASE("bad input to a process is refused by name") {
-  nk::Observations data = wave_at(scattered(5, 2, 15));
+TEST_CASE("errors name the invalid input of a process") {
+  nk::Observations data = observe_wave(sample_points(5, 2, 15));
   const nk::GaussianProcess process = nk::fit(data);
-  CHECK_THROWS_WITH(process.predict(nk::detail::make_zero_matrix(2, 3)),
-                    ContainsSubstring("3 columns"));
-  CHECK_THROWS_WITH(process.joint(nk::detail::make_zero_matrix(10'001, 2)),
-                    ContainsSubstring("10001"));
+  CHECK_THROWS_WITH(process.predict(nk::Matrix::Zero(2, 3)), ContainsSubstring("3 columns"));
+  CHECK_THROWS_WITH(process.joint(nk::Matrix::Zero(10'001, 2)), ContainsSubstring("10001"));
   CHECK_THROWS_WITH(nk::fit(data, {.shortest = 0}), ContainsSubstring("shortest is 0"));
   CHECK_THROWS_WITH(nk::fit({}), ContainsSubstring("points is 0 x 0"));
   data.values[3] = nk::infinity;
   CHECK_THROWS_WITH(nk::fit(data), ContainsSubstring("observation 3"));
 }
 
-TEST_CASE("the tangent is flat at an absurdly distant point") {
+TEST_CASE("the tangent is flat at a point whose distances overflow") {
   const nk::GaussianProcess process =
       nk::fit({.points = nk::Matrix{{0.0}, {1.0}, {2.0}}, .values = nk::Vector{{1.0, 3.0, 2.0}}});
   const nk::Tangent tangent = process.tangent(nk::Vector{{1e200}});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <nashkit/detail/core/text.hpp>
 #include <nashkit/search.hpp>
 #include <ranges>
 #include <string>
@@ -290,8 +291,8 @@ TEST_CASE("Imported results tell apart the values of a variable that is now fixe
       nk::search(simulator, nk::Box{{0.0, 0.5}, {1.0, 0.5}}, nk::KalaiSmorodinsky{},
                  {.imports = {file.path()}, .new_evaluations = 3});
   CHECK_THAT(result.point[0], WithinAbs((std::sqrt(5.0) - 1) / 2, 0.01));
-  CHECK(games::compute_max_error(
-            nk::detail::sum_scaled(result.objectives, -1, simulator(result.point)), 0) < 1e-3);
+  CHECK(games::compute_max_error(nk::Vector{result.objectives - simulator(result.point)}, 0) <
+        1e-3);
 }
 
 TEST_CASE("Clashing names and oversized inputs are refused at once") {

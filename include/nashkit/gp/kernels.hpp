@@ -1,12 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <concepts>
 #include <memory>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/vector_exp.hpp>
 #include <numbers>
 #include <utility>
@@ -40,17 +37,12 @@ concept Profile = requires(const Eigen::ArrayXd& r) {
 struct Matern52 {
   static constexpr double root5 = 2.23606797749978969641;  ///< sqrt(5).
   /// 1 + sqrt(5) r + 5 r^2 / 3.
-  static Eigen::ArrayXd polynomial(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return 1 + x * (root5 + 5. / 3 * x); });
-  }
+  static Eigen::ArrayXd polynomial(const Eigen::ArrayXd& r) { return 1 + r * (root5 + 5. / 3 * r); }
   /// sqrt(5) r.
-  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return root5 * x; });
-  }
+  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) { return root5 * r; }
   /// -c'(r) / (r c(r)), which is 5/3 at 0.
   static Eigen::ArrayXd decay(const Eigen::ArrayXd& r) {
-    return detail::map_entries(
-        r, [](auto x) { return (5 + 5 * root5 * x) / (3 + x * (3 * root5 + 5 * x)); });
+    return (5 + 5 * root5 * r) / (3 + r * (3 * root5 + 5 * r));
   }
 };
 
@@ -58,33 +50,23 @@ struct Matern52 {
 struct Matern32 {
   static constexpr double root3 = std::numbers::sqrt3;  ///< sqrt(3).
   /// 1 + sqrt(3) r.
-  static Eigen::ArrayXd polynomial(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return 1 + root3 * x; });
-  }
+  static Eigen::ArrayXd polynomial(const Eigen::ArrayXd& r) { return 1 + root3 * r; }
   /// sqrt(3) r.
-  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return root3 * x; });
-  }
+  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) { return root3 * r; }
   /// -c'(r) / (r c(r)), which is 3 at 0.
-  static Eigen::ArrayXd decay(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return 3 / (1 + root3 * x); });
-  }
+  static Eigen::ArrayXd decay(const Eigen::ArrayXd& r) { return 3 / (1 + root3 * r); }
 };
 
 /// The profile exp(-r^2 / 2), whose paths are analytic [Rasmussen2006].
 struct SquaredExponential {
   /// The constant 1.
   static Eigen::ArrayXd polynomial(const Eigen::ArrayXd& r) {
-    return detail::make_constant<Eigen::ArrayXd>(r.size(), 1, 1);
+    return Eigen::ArrayXd::Ones(r.size());
   }
   /// r^2 / 2.
-  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) {
-    return detail::map_entries(r, [](auto x) { return 0.5 * x * x; });
-  }
+  static Eigen::ArrayXd exponent(const Eigen::ArrayXd& r) { return 0.5 * r * r; }
   /// -c'(r) / (r c(r)), which is the constant 1.
-  static Eigen::ArrayXd decay(const Eigen::ArrayXd& r) {
-    return detail::make_constant<Eigen::ArrayXd>(r.size(), 1, 1);
-  }
+  static Eigen::ArrayXd decay(const Eigen::ArrayXd& r) { return Eigen::ArrayXd::Ones(r.size()); }
 };
 
 /// c(x, x') = profile(|x - x'|).
@@ -94,7 +76,7 @@ struct Radial {
   void correlate(const MatrixView& points, const VectorView& point, VectorRef out) const {
     const Eigen::ArrayXd r = detail::compute_distances(points, point);
     const Eigen::ArrayXd polynomial = P::polynomial(r);
-    std::copy_n(polynomial.data(), polynomial.size(), out.data());
+    out = polynomial;
     detail::multiply_by_exp_of_minus(out, P::exponent(r));
   }
 
@@ -118,16 +100,15 @@ template <Profile P>
 struct Product {
   /// As in `Kernel`.
   void correlate(const MatrixView& points, const VectorView& point, VectorRef out) const {
-    auto exponent = detail::make_constant<Eigen::ArrayXd>(points.rows(), 1, 0);
-    Eigen::ArrayXd r(points.rows());
-    detail::fill_entries(out.data(), out.size(), 1);
+    Eigen::ArrayXd exponent = Eigen::ArrayXd::Zero(points.rows());
+    Eigen::ArrayXd r;
+    out.setOnes();
     for (Index j = 0; j < points.cols(); ++j) {
-      detail::compute_axis_distances(points, point, j, r);
+      r = (points.col(j).array() - point[j]).abs();
       const Eigen::ArrayXd polynomial = P::polynomial(r);
-      const Eigen::ArrayXd term = P::exponent(r);
-      detail::multiply_entries(out.data(), r.size(), out.data(), polynomial.data());
-      detail::transform_entries(exponent.data(), r.size(), std::plus{}, exponent.data(),
-                                term.data());
+      const Eigen::ArrayXd axis_exponent = P::exponent(r);
+      out.array() *= polynomial;
+      exponent += axis_exponent;
     }
     detail::multiply_by_exp_of_minus(out, std::move(exponent));
   }
@@ -135,27 +116,23 @@ struct Product {
   /// As in `Kernel`.
   void add_gradient(const MatrixView& points, const VectorView& point, const VectorView& weights,
                     VectorRef out) const {
-    Eigen::ArrayXd r(points.rows());
+    Eigen::ArrayXd r;
     for (Index j = 0; j < points.cols(); ++j) {
-      detail::compute_axis_distances(points, point, j, r);
+      r = (points.col(j).array() - point[j]).abs();
       const Eigen::ArrayXd decay = P::decay(r);
-      const auto term = [](auto w, auto d, auto x) { return w * d * (x * x); };
-      out[j] += detail::sum_entries(r.size(), term, weights.data(), decay.data(), r.data());
+      out[j] += (weights.array() * decay * r.square()).sum();
     }
   }
 
   /// As in `Kernel`.
   void add_slope(const MatrixView& points, const VectorView& point, const VectorView& weights,
                  VectorRef out) const {
-    Eigen::ArrayXd r(points.rows());
+    Eigen::ArrayXd r;
     for (Index j = 0; j < points.cols(); ++j) {
-      detail::compute_axis_distances(points, point, j, r);
+      const auto offsets = points.col(j).array() - point[j];
+      r = offsets.abs();
       const Eigen::ArrayXd decay = P::decay(r);
-      const auto term = [center = point[j]](auto w, auto d, auto x) {
-        return w * d * (x - center);
-      };
-      out[j] += detail::sum_entries(r.size(), term, weights.data(), decay.data(),
-                                    detail::get_column_data(points, j));
+      out[j] += (weights.array() * decay * offsets).sum();
     }
   }
 };

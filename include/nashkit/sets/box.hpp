@@ -5,7 +5,7 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/sets/require_dimension.hpp>
 #include <utility>
 

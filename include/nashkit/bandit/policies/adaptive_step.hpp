@@ -8,7 +8,7 @@
 #include <nashkit/detail/bandit/optimistic_iteration.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/bandit/step_parameters.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
 

@@ -5,7 +5,7 @@
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/sets/concepts.hpp>
 
 namespace nashkit {

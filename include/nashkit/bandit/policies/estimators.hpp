@@ -9,7 +9,7 @@
 #include <nashkit/detail/bandit/outlier_filter.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <utility>
 #include <vector>

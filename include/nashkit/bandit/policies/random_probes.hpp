@@ -7,7 +7,7 @@
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
 

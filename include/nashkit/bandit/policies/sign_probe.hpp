@@ -10,7 +10,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <vector>

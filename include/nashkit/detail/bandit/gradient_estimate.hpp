@@ -3,7 +3,7 @@
 #include <cmath>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 
 namespace nashkit::detail {
 

@@ -19,7 +19,7 @@
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/game/evaluator.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/detail/sets/centered_adapter.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/any_set.hpp>

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 
 namespace nashkit::detail {
 

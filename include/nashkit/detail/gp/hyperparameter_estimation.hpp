@@ -6,13 +6,10 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/check_hyperparameters.hpp>
 #include <nashkit/detail/gp/likelihood.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/bounded_minimizer.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/fit_options.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -20,7 +17,8 @@
 
 namespace nashkit::detail {
 
-/// The least noise, as a share of the variance: enough to factor the smoothest correlations.
+/// The minimum ratio of the noise variance to the process variance. It suffices to factor the
+/// smoothest correlations.
 inline constexpr double least_noise_ratio = 1e-11;
 
 /// The length scale, in widths, to expect before seeing data. Distances grow like sqrt(dimension).
@@ -34,9 +32,10 @@ inline double get_typical_log_scale(Index dimension) {
 inline double compute_prior_penalty(const VectorView& parameters, VectorRef gradient) {
   constexpr double noise_slope = 0.15;
   constexpr double degrees_of_freedom = 4;
-  constexpr double squared_scale = degrees_of_freedom * 0.7 * 0.7;
+  constexpr double student_scale = 0.7;
+  constexpr double squared_scale = degrees_of_freedom * student_scale * student_scale;
   const Index dimension = parameters.size() - 2;
-  const double mean = compute_sum(parameters.data(), dimension) / static_cast<double>(dimension);
+  const double mean = parameters.head(dimension).mean();
   const double excess = mean - get_typical_log_scale(dimension);
   double penalty = excess * excess / 2 + noise_slope * parameters[dimension];
   double slope_sum = 0;
@@ -48,9 +47,7 @@ inline double compute_prior_penalty(const VectorView& parameters, VectorRef grad
     gradient[j] += slope;
     slope_sum += slope;
   }
-  for (Index j = 0; j < dimension; ++j) {
-    gradient[j] += (excess - slope_sum) / static_cast<double>(dimension);
-  }
+  gradient.head(dimension).array() += (excess - slope_sum) / static_cast<double>(dimension);
   gradient[dimension] += noise_slope;
   return penalty;
 }
@@ -65,15 +62,14 @@ inline Vector resolve_widths(const Observations& data, const FitOptions& options
   const Index dimension = data.points.cols();
   if (options.widths.size() > 0) {
     require(options.widths.size() == dimension && all_finite(options.widths) &&
-                find_minimum(options.widths) > 0,
+                options.widths.minCoeff() > 0,
             "widths is {}; it needs a positive number for each of {} variables",
             to_string(options.widths), dimension);
     return options.widths;
   }
   Vector widths(dimension);
   for (Index j = 0; j < dimension; ++j) {
-    const Vector column = get_column(data.points, j);
-    const double extent = find_maximum(column) - find_minimum(column);
+    const double extent = data.points.col(j).maxCoeff() - data.points.col(j).minCoeff();
     widths[j] = extent > 0 ? extent : 1;
   }
   return widths;
@@ -86,11 +82,16 @@ struct HyperparameterEstimate {
 
 inline HyperparameterEstimate estimate_hyperparameters(const Observations& data,
                                                        const FitOptions& options) {
+  constexpr double max_noise_ratio = 100;
+  constexpr double initial_noise_ratio = 1e-2;
+  constexpr double initial_log_scale_offset = -0.5;
+  constexpr double min_variance = 1e-6;  // relative to the variance of the values
+  constexpr double max_variance = 1e8;
   const Likelihood likelihood{data, options.kernel, resolve_widths(data, options),
                               options.estimate_noise};
   const Index dimension = likelihood.dimension();
   const auto make_parameters = [dimension](double log_scale, double noise_ratio, double variance) {
-    Vector parameters = make_vector(dimension + 2, log_scale);
+    Vector parameters = Vector::Constant(dimension + 2, log_scale);
     parameters[dimension] = std::log(noise_ratio);
     parameters[dimension + 1] = std::log(variance);
     return parameters;
@@ -100,25 +101,26 @@ inline HyperparameterEstimate estimate_hyperparameters(const Observations& data,
         const double value = likelihood(parameters, gradient);
         return options.prior ? value + compute_prior_penalty(parameters, gradient) : value;
       },
-      make_parameters(std::log(options.shortest), least_noise_ratio, 1e-6),
-      make_parameters(std::log(options.longest), options.estimate_noise ? 100 : least_noise_ratio,
-                      1e8),
+      make_parameters(std::log(options.shortest), least_noise_ratio, min_variance),
+      make_parameters(std::log(options.longest),
+                      options.estimate_noise ? max_noise_ratio : least_noise_ratio, max_variance),
       {.tolerance = options.tolerance}};
 
-  const Vector default_start = make_parameters(get_typical_log_scale(dimension) - 0.5, 1e-2, 1);
+  const Vector default_start = make_parameters(
+      get_typical_log_scale(dimension) + initial_log_scale_offset, initial_noise_ratio, 1);
   Minimum best = minimizer.from(
       options.start ? likelihood.encode(check_hyperparameters(*options.start, dimension))
                     : default_start);
   for (Index restart = 0; restart < options.restarts; ++restart) {
     Vector shift(default_start.size());
     Random{restart}.fill_normal(shift);
-    Minimum other = minimizer.from(sum_scaled(default_start, 1, shift));
+    Minimum other = minimizer.from(default_start + shift);
     if (other.value < best.value) {
       best = std::move(other);
     }
   }
   return {.parameters = likelihood.decode(best.x),
-          .log_posterior = -best.value - likelihood.offset()};
+          .log_posterior = -best.value - likelihood.get_offset()};
 }
 
 }  // namespace nashkit::detail

@@ -1,55 +1,48 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/gemm_kernels.hpp>
 
 namespace nashkit::detail {
 
-/// Draws from a multivariate normal distribution of mean 0, and conditions the draws. It holds the
-/// covariance as deviations and correlations, so that single precision covers both the points that
-/// are nearly known and those that are not.
+/// Draws from a multivariate normal distribution of mean 0, and conditions the draws. It stores the
+/// covariance as standard deviations and correlations, so that single precision suffices for
+/// variances of very different sizes.
 template <std::floating_point Scalar>
 class JointSampler {
  public:
+  using Array = Eigen::ArrayX<Scalar>;
+
   JointSampler() = default;
 
   /// Values are divided by `unit`. The diagonal of `covariance` must be positive. Rows that are
-  /// flagged in `is_known` get no variance at all.
-  JointSampler(Matrix covariance, double unit, const Flags& is_known)
+  /// flagged in `is_known` get zero variance.
+  JointSampler(const Matrix& covariance, double unit, const Flags& is_known)
       : deviations_(covariance.rows()), correlations_(covariance.rows(), covariance.rows()) {
-    const Index count = covariance.rows();
-    Vector inverses(count);
-    for (Index row = 0; row < count; ++row) {
+    Eigen::ArrayXd inverses(covariance.rows());
+    for (Index row = 0; row < covariance.rows(); ++row) {
       inverses[row] = 1 / std::sqrt(covariance(row, row));
       deviations_[row] = is_known[row] != 0 ? 0 : static_cast<Scalar>(1 / (inverses[row] * unit));
     }
-    for (Index b = 0; b < count; ++b) {
-      double* column = get_column_data(covariance, b);
-      // The offset keeps subnormal numbers, which are slow, out of the factor.
-      const auto normalize = [scale = inverses[b]](auto entry, auto inverse) {
-        return entry * inverse * scale + jitter / 2e4;
-      };
-      transform_entries(column, count, normalize, column, inverses.data());
-      std::copy_n(column, count, get_column_data(correlations_, b));
+    for (Index b = 0; b < covariance.cols(); ++b) {
+      correlations_.col(b) =
+          (covariance.col(b).array() * inverses * inverses[b] + correlation_offset)
+              .template cast<Scalar>();
     }
   }
 
-  [[nodiscard]] const Eigen::ArrayX<Scalar>& get_deviations() const { return deviations_; }
+  [[nodiscard]] const Array& get_deviations() const { return deviations_; }
 
-  /// A column for each row of `normals`, which are independent and standard.
+  /// One draw, as a column, for each row of the independent standard `normals`.
   [[nodiscard]] Eigen::MatrixX<Scalar> draw(const BlockView<Scalar>& normals) const {
     Eigen::MatrixX<Scalar> draws =
-        multiply_lower<Scalar>(factor_with_jitter(correlations_, jitter, true), normals);
+        multiply_lower<Scalar>(factor_with_jitter(correlations_, min_jitter, true), normals);
     for (Index path = 0; path < draws.cols(); ++path) {
-      Scalar* column = get_column_data(draws, path);
-      multiply_entries(column, draws.rows(), column, deviations_.data());
+      draws.col(path).array() *= deviations_;
     }
     return draws;
   }
@@ -59,44 +52,33 @@ class JointSampler {
     return deviations_[row] * deviations_[row] + noise_variance;
   }
 
-  /// The Kalman gain of an observation at `row`, cov(., x) / (var(x) + noise variance). A draw is
-  /// conditioned by adding the gain times (observation - draw(x) - noise) [Chevalier2014].
+  /// Writes the Kalman gain of an observation at `row`, cov(., x) / (var(x) + noise variance). A
+  /// draw is conditioned by adding the gain times (observation - draw(x) - noise) [Chevalier2014].
   void compute_gain(Index row, Scalar noise_variance, Scalar* gain) const {
     const Scalar scale = deviations_[row] / get_observation_variance(row, noise_variance);
-    const auto to_gain = [scale](auto correlation, auto deviation) {
-      return correlation * deviation * scale;
-    };
-    transform_entries(gain, deviations_.size(), to_gain, get_column_data(correlations_, row),
-                      deviations_.data());
+    Array::Map(gain, deviations_.size()) = correlations_.col(row).array() * deviations_ * scale;
   }
 
-  /// Updates the covariance for that observation.
+  /// Updates the covariance for an observation at `row`.
   void condition(Index row, Scalar noise_variance) {
-    const Index count = deviations_.size();
-    const Scalar share =
+    const Scalar signal_fraction =
         deviations_[row] * deviations_[row] / get_observation_variance(row, noise_variance);
-    Eigen::ArrayX<Scalar> cross(count);
-    Eigen::ArrayX<Scalar> inverses(count);
-    for (Index a = 0; a < count; ++a) {
-      cross[a] = correlations_(a, row);
-      const Scalar remaining = std::sqrt(std::max(1 - share * cross[a] * cross[a], jitter));
-      deviations_[a] *= remaining;
-      inverses[a] = 1 / remaining;
-    }
-    for (Index b = 0; b < count; ++b) {
-      Scalar* column = get_column_data(correlations_, b);
-      const auto update = [weight = share * cross[b], scale = inverses[b]](
-                              auto correlation, auto other, auto inverse) {
-        return (correlation - weight * other) * inverse * scale;
-      };
-      transform_entries(column, count, update, column, cross.data(), inverses.data());
+    const Array cross = correlations_.col(row);
+    const Array shrinkage = (1 - signal_fraction * cross * cross).max(min_jitter).sqrt();
+    const Array inverses = shrinkage.inverse();
+    deviations_ *= shrinkage;
+    for (Index b = 0; b < cross.size(); ++b) {
+      auto column = correlations_.col(b).array();
+      column = (column - signal_fraction * cross[b] * cross) * inverses * inverses[b];
     }
   }
 
  private:
-  static constexpr Scalar jitter = std::same_as<Scalar, float> ? Scalar(2e-5) : Scalar(1e-13);
+  static constexpr Scalar min_jitter = std::same_as<Scalar, float> ? Scalar(2e-5) : Scalar(1e-13);
+  /// Is added to every correlation to keep subnormal numbers, which are slow, out of the factor.
+  static constexpr double correlation_offset = min_jitter / 2e4;
 
-  Eigen::ArrayX<Scalar> deviations_;
+  Array deviations_;
   Eigen::MatrixX<Scalar> correlations_;
 };
 

@@ -2,10 +2,7 @@
 
 #include <algorithm>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <optional>
 #include <utility>
@@ -18,12 +15,11 @@ inline constexpr double known_variance_ratio = 1e-13;
 /// The lower triangle of c(points, points); the rest is zero.
 inline Matrix compute_lower_correlations(const AnyKernel& kernel, const Matrix& points) {
   const Index count = points.rows();
-  Matrix correlations = make_zero_matrix(count, count);
-  Vector point(points.cols());
+  Matrix correlations = Matrix::Zero(count, count);
+  Vector point;
   for (Index b = 0; b < count; ++b) {
-    copy_row(points, b, point.data());
-    kernel.correlate(get_row_block(points, b, count - b), point,
-                     Vector::Map(get_column_data(correlations, b) + b, count - b));
+    point = points.row(b);
+    kernel.correlate(points.bottomRows(count - b), point, correlations.col(b).tail(count - b));
   }
   return correlations;
 }
@@ -33,42 +29,36 @@ inline Matrix compute_lower_correlations(const AnyKernel& kernel, const Matrix& 
 struct KrigingSystem {
   KrigingSystem(Matrix correlations, const Vector& nuggets, Vector values,
                 std::optional<double> known_mean) {
-    const double centre = known_mean.value_or(values[0]);
-    for (Index a = 0; a < values.size(); ++a) {
-      correlations(a, a) += nuggets[a];
-      values[a] -= centre;
-    }
-    factor = factor_with_jitter(correlations, 1e-12);
-    white_ones = solve_lower(factor, make_vector(values.size(), 1));
+    constexpr double min_jitter = 1e-12;
+    const double center = known_mean.value_or(values[0]);
+    correlations.diagonal() += nuggets;
+    values.array() -= center;
+    factor = factor_with_jitter(correlations, min_jitter);
+    white_ones = solve_lower(factor, Vector::Ones(values.size()));
     white_residuals = solve_lower(factor, std::move(values));
     const double shift =
-        known_mean ? 0
-                   : compute_dot(white_ones, white_residuals) / compute_dot(white_ones, white_ones);
-    mean = centre + shift;
-    add_scaled(white_residuals, -shift, white_ones);
+        known_mean ? 0 : white_ones.dot(white_residuals) / white_ones.squaredNorm();
+    mean = center + shift;
+    white_residuals -= shift * white_ones;
     weights = solve_lower_transposed(factor, white_residuals);
   }
 
   /// e' C^-1 e.
-  [[nodiscard]] double compute_residual_square() const {
-    return compute_dot(white_residuals, white_residuals);
-  }
+  [[nodiscard]] double compute_residual_square() const { return white_residuals.squaredNorm(); }
 
   /// The lower triangle of C^-1 = U U', U = L^-T. Working in panels skips U's zeros, which are
   /// two thirds of the arithmetic.
   [[nodiscard]] Matrix lower_inverse() const {
-    constexpr Index panel = 32;
+    constexpr Index panel_width = 32;
     const Index count = factor.rows();
-    Matrix upper = make_diagonal_matrix(count, 1);
-    Matrix inverse = make_zero_matrix(count, count);
-    for (Index first = 0; first < count; first += panel) {
-      const Index width = std::min(panel, count - first);
+    Matrix upper = Matrix::Identity(count, count);
+    Matrix inverse = Matrix::Zero(count, count);
+    for (Index first = 0; first < count; first += panel_width) {
+      const Index width = std::min(panel_width, count - first);
       const Index rest = count - first;
       const Index end = first + width;
-      whiten_rows(get_block(factor, first, first, rest, rest),
-                  get_block(upper, first, first, width, rest));
-      add_gram(get_block(inverse, 0, 0, end, end),
-               get_block(std::as_const(upper), 0, first, end, width), 1);
+      whiten_rows(factor.block(first, first, rest, rest), upper.block(first, first, width, rest));
+      add_gram(inverse.block(0, 0, end, end), upper.block(0, first, end, width), 1);
     }
     return inverse;
   }

@@ -2,12 +2,9 @@
 
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -28,18 +25,14 @@ class Likelihood {
         kernel_{std::move(kernel)},
         widths_{std::move(widths)},
         unit_{compute_spread(data.values)},
-        profiled_{find_maximum(data_.known_noise) == 0} {
-    for (Index a = 0; a < data_.points.rows(); ++a) {
-      for (Index j = 0; j < data_.points.cols(); ++j) {
-        data_.points(a, j) -= data.points(0, j);
-      }
-      data_.values[a] = (data_.values[a] - data.values[0]) / unit_;
-      data_.known_noise[a] /= unit_ * unit_;
-    }
-    // Repeats that agree exactly say that there is no noise, but nothing about the variance.
+        is_variance_profiled_{data_.known_noise.maxCoeff() == 0} {
+    data_.points.rowwise() -= data.points.row(0);
+    data_.values = (data_.values.array() - data.values[0]) / unit_;
+    data_.known_noise /= unit_ * unit_;
+    // Repeats with zero scatter would make the likelihood unbounded, so they are ignored.
     use_repeats = use_repeats && data_.scatter > 0;
     data_.scatter = use_repeats ? data_.scatter / (unit_ * unit_) : 0;
-    data_.repeats = use_repeats ? data_.repeats : 0;
+    data_.repeat_count = use_repeats ? data_.repeat_count : 0;
   }
 
   [[nodiscard]] Index dimension() const { return widths_.size(); }
@@ -51,45 +44,39 @@ class Likelihood {
     const Index count = data_.points.rows();
     const Matrix inverse = system.lower_inverse();
     Vector diagonal(count);
-    Vector point(dimension());
+    Vector point;
     Vector weights(count);
-    fill_entries(gradient.data(), gradient.size(), 0);
+    gradient.setZero();
     for (Index b = 0; b < count; ++b) {
       // Column b of the lower triangle of 2 W, times the correlations.
       const Index rest = count - b;
       const double scale = system.weights[b] / state.variance;
-      transform_entries(
-          weights.data(), rest,
-          [scale](auto entry, auto weight, auto correlation) {
-            return (entry - weight * scale) * correlation;
-          },
-          get_column_data(inverse, b) + b, system.weights.data() + b,
-          get_column_data(state.correlations, b) + b);
+      weights.head(rest) = (inverse.col(b).tail(rest) - scale * system.weights.tail(rest))
+                               .cwiseProduct(state.correlations.col(b).tail(rest));
       diagonal[b] = (inverse(b, b) - system.weights[b] * scale) / 2;
-      copy_row(state.points, b, point.data());
-      kernel_.add_gradient(get_row_block(state.points, b, rest), point,
-                           Vector::Map(std::as_const(weights).data(), rest),
-                           Vector::Map(gradient.data(), dimension()));
+      point = state.points.row(b);
+      kernel_.add_gradient(state.points.bottomRows(rest), point, weights.head(rest),
+                           gradient.head(dimension()));
     }
 
-    const auto repeats = static_cast<double>(data_.repeats);
+    const auto repeats = static_cast<double>(data_.repeat_count);
     const double total = static_cast<double>(count) + repeats;
     const double scatter = data_.scatter / (state.noise_ratio * state.variance);
     const double misfit = system.compute_residual_square() / state.variance + scatter;
     gradient[dimension()] =
-        state.noise_ratio * compute_dot(diagonal, data_.noise_share) + (repeats - scatter) / 2;
+        state.noise_ratio * diagonal.dot(data_.noise_fractions) + (repeats - scatter) / 2;
     gradient[dimension() + 1] =
-        profiled_
+        is_variance_profiled_
             ? 0
-            : (total - misfit) / 2 - compute_dot(diagonal, data_.known_noise) / state.variance;
+            : (total - misfit) / 2 - diagonal.dot(data_.known_noise) / state.variance;
     return (total * std::log(2 * std::numbers::pi * state.variance) +
             compute_log_determinant(system.factor) + repeats * parameters[dimension()] + misfit) /
            2;
   }
 
-  /// What to add to the value to have it in the units of the observations.
-  [[nodiscard]] double offset() const {
-    return static_cast<double>(data_.points.rows() + data_.repeats) * std::log(unit_);
+  /// The constant that converts the value to the units of the observations.
+  [[nodiscard]] double get_offset() const {
+    return static_cast<double>(data_.points.rows() + data_.repeat_count) * std::log(unit_);
   }
 
   [[nodiscard]] Hyperparameters decode(const VectorView& parameters) const {
@@ -102,9 +89,7 @@ class Likelihood {
 
   [[nodiscard]] Vector encode(const Hyperparameters& given) const {
     Vector ratios(dimension() + 2);
-    for (Index j = 0; j < dimension(); ++j) {
-      ratios[j] = given.length_scales[j] / widths_[j];
-    }
+    ratios.head(dimension()) = given.length_scales.cwiseQuotient(widths_);
     ratios[dimension()] = given.noise_variance / given.variance;
     ratios[dimension() + 1] = given.variance / (unit_ * unit_);
     // The last bit decides whether a warm start lies on a bound, so std::log gives other fits.
@@ -129,23 +114,18 @@ class Likelihood {
   }
 
   [[nodiscard]] State solve(const VectorView& parameters) const {
-    const Vector scales = compute_length_scales(parameters);
-    Matrix points(data_.points.rows(), dimension());
-    for (Index j = 0; j < dimension(); ++j) {
-      transform_entries(
-          get_column_data(points, j), points.rows(),
-          [inverse = 1 / scales[j]](auto x) { return x * inverse; },
-          get_column_data(data_.points, j));
-    }
+    const Vector inverse_scales = compute_length_scales(parameters).cwiseInverse();
+    Matrix points = data_.points * inverse_scales.asDiagonal();
     Matrix correlations = compute_lower_correlations(kernel_, points);
     const double noise_ratio = std::exp(parameters[dimension()]);
     double variance = std::exp(parameters[dimension() + 1]);
     KrigingSystem system{correlations, data_.compute_nuggets(noise_ratio, variance), data_.values,
                          std::nullopt};
-    if (profiled_) {
+    if (is_variance_profiled_) {
       const double squares = system.compute_residual_square() + data_.scatter / noise_ratio;
       // Only equal values leave no residual at all.
-      variance = squares == 0 ? 1 : squares / static_cast<double>(points.rows() + data_.repeats);
+      variance =
+          squares == 0 ? 1 : squares / static_cast<double>(points.rows() + data_.repeat_count);
     }
     return {.points = std::move(points),
             .correlations = std::move(correlations),
@@ -158,7 +138,7 @@ class Likelihood {
   AnyKernel kernel_;
   Vector widths_;
   double unit_;
-  bool profiled_;
+  bool is_variance_profiled_;
 };
 
 }  // namespace nashkit::detail

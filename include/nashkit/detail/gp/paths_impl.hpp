@@ -8,12 +8,9 @@
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/paths.hpp>  // IWYU pragma: keep
 #include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
-#include <utility>
 
 namespace nashkit {
 
@@ -21,9 +18,10 @@ NASHKIT_INLINE SamplePaths::SamplePaths(const GaussianProcess& process, MatrixVi
                                         Index count, std::uint64_t seed)
     : random_{seed}, prior_variance_{process.hyperparameters().variance} {
   constexpr Index max_path_values = 100'000'000;
-  const Index most = max_path_values / std::max<Index>(points.rows(), 1);
-  detail::require(count >= 1 && count <= most, "count is {}; at {} points it must be from 1 to {}",
-                  count, points.rows(), most);
+  const Index max_count = max_path_values / std::max<Index>(points.rows(), 1);
+  detail::require(count >= 1 && count <= max_count,
+                  "count is {}; at {} points it must be from 1 to {}", count, points.rows(),
+                  max_count);
   JointPrediction posterior = process.joint(points);
   const double rounding = detail::known_variance_ratio * prior_variance_;
   detail::Flags is_known(points.rows());
@@ -32,14 +30,11 @@ NASHKIT_INLINE SamplePaths::SamplePaths(const GaussianProcess& process, MatrixVi
     is_known[row] = variance <= rounding ? 1 : 0;
     variance = std::max(variance, 0.0) + rounding;
   }
-  sampler_ = {std::move(posterior.covariance), 1, is_known};
+  sampler_ = {posterior.covariance, 1, is_known};
   Matrix normals(count, points.rows());
   random_.fill_normal(Vector::Map(normals.data(), normals.size()));
   values_ = sampler_.draw(normals);
-  for (Index path = 0; path < count; ++path) {
-    detail::add_scaled(detail::get_column_data(values_, path), values_.rows(), 1,
-                       posterior.mean.data());
-  }
+  values_.colwise() += posterior.mean;
 }
 
 NASHKIT_INLINE void SamplePaths::update(Index row, double value, double noise_variance) {
@@ -57,8 +52,7 @@ NASHKIT_INLINE void SamplePaths::update(Index row, double value, double noise_va
   sampler_.compute_gain(row, noise_variance, gain.data());
   for (Index path = 0; path < values_.cols(); ++path) {
     const double observation = values_(row, path) + std::sqrt(noise_variance) * random_.normal();
-    detail::add_scaled(detail::get_column_data(values_, path), gain.size(), value - observation,
-                       gain.data());
+    values_.col(path) += (value - observation) * gain;
   }
   sampler_.condition(row, noise_variance);
 }

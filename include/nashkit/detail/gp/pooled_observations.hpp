@@ -5,7 +5,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/observations.hpp>
 #include <utility>
 #include <vector>
@@ -35,21 +34,15 @@ inline void check_observations(const Observations& data) {
   check_variances("noise_variances", data.noise_variances);
 }
 
-inline bool is_constant(const Vector& values) {
-  return find_minimum(values) == find_maximum(values);
-}
+inline bool is_constant(const Vector& values) { return values.minCoeff() == values.maxCoeff(); }
 
 /// The standard deviation, or for equal values a positive number far below their size.
 inline double compute_spread(const Vector& values) {
   if (is_constant(values)) {
-    return values[0] == 0 ? 1e-12 : 1e-12 * std::abs(values[0]);
+    constexpr double relative_spread = 1e-12;
+    return relative_spread * (values[0] == 0 ? 1 : std::abs(values[0]));
   }
-  const double mean = compute_average(values);
-  double squares = 0;
-  for (double value : values) {
-    squares += (value - mean) * (value - mean);
-  }
-  return std::sqrt(squares / static_cast<double>(values.size()));
+  return std::sqrt((values.array() - values.mean()).square().mean());
 }
 
 /// The sets of equal rows, in the order of their first rows. It takes quadratic time, which is
@@ -78,17 +71,17 @@ inline std::vector<Rows> group_equal_rows(const Matrix& points) {
   return groups;
 }
 
-/// Observations with the repeats of each point merged into their weighted mean, which tells as
-/// much about the function as they do.
+/// Observations with the repeats of each point merged into their weighted mean, which is a
+/// sufficient statistic for the function.
 struct PooledObservations {
-  explicit PooledObservations(const Observations& data) : total{data.points.rows()} {
+  explicit PooledObservations(const Observations& data) {
     check_observations(data);
     const std::vector<Rows> groups = group_equal_rows(data.points);
     const Index count = std::ssize(groups);
     points.resize(count, data.points.cols());
     values.resize(count);
     known_noise.resize(count);
-    noise_share.resize(count);
+    noise_fractions.resize(count);
     for (Index row = 0; row < count; ++row) {
       merge(data, groups[row], row);
     }
@@ -97,20 +90,15 @@ struct PooledObservations {
   /// The noise variance of each mean, in units of the process `variance`. `noise_ratio` is the
   /// common noise variance in those units.
   [[nodiscard]] Vector compute_nuggets(double noise_ratio, double variance) const {
-    Vector nuggets(values.size());
-    for (Index a = 0; a < nuggets.size(); ++a) {
-      nuggets[a] = noise_ratio * noise_share[a] + known_noise[a] / variance;
-    }
-    return nuggets;
+    return noise_ratio * noise_fractions + known_noise / variance;
   }
 
   Matrix points;
   Vector values;
-  Vector known_noise;  ///< The variance of each mean.
-  Vector noise_share;  ///< The share of a common noise variance that is left in each mean.
-  Index total;         ///< The count before merging.
-  Index repeats = 0;   ///< Those of unknown noise: the degrees of freedom of `scatter`.
-  double scatter = 0;  ///< The sum of their squared distances from their means.
+  Vector known_noise;      ///< The variance of each mean.
+  Vector noise_fractions;  ///< The fraction of a common noise variance that is left in each mean.
+  Index repeat_count = 0;  ///< The number of repeats of unknown noise.
+  double scatter = 0;      ///< Their sum of squares about their means.
 
  private:
   void merge(const Observations& data, const std::vector<Index>& group, Index row) {
@@ -121,24 +109,22 @@ struct PooledObservations {
     for (const Index a : group) {
       best = noise(a) < noise(best) ? a : best;
     }
-    const bool known = noise(best) > 0;
-    double weights = 0;
+    const bool is_noise_known = noise(best) > 0;
+    double weight_sum = 0;
     double offset = 0;
     for (const Index a : group) {
       const double weight = noise(a) == noise(best) ? 1 : noise(best) / noise(a);
-      weights += weight;
+      weight_sum += weight;
       offset += weight * (data.values[a] - data.values[best]);
     }
-    for (Index j = 0; j < points.cols(); ++j) {
-      points(row, j) = data.points(best, j);
-    }
-    values[row] = data.values[best] + offset / weights;
-    known_noise[row] = noise(best) / weights;
-    noise_share[row] = 1 / weights;
+    points.row(row) = data.points.row(best);
+    values[row] = data.values[best] + offset / weight_sum;
+    known_noise[row] = noise(best) / weight_sum;
+    noise_fractions[row] = 1 / weight_sum;
     for (const Index a : group) {
-      if (!known && noise(a) == 0) {
+      if (!is_noise_known && noise(a) == 0) {
         scatter += std::pow(data.values[a] - values[row], 2);
-        repeats += a == best ? 0 : 1;
+        repeat_count += a == best ? 0 : 1;
       }
     }
   }

@@ -6,9 +6,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/fit.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
@@ -52,7 +50,8 @@ class CostModel {
     store(recent_, count_++ % capacity, inputs, cost);
     weights_ *= retention;
     store(merged_, weights_.size(), inputs, cost);
-    append_matrix_rows(weights_, make_vector(1, 1));
+    weights_.conservativeResize(weights_.size() + 1);
+    weights_[weights_.size() - 1] = 1;
     if (count_ >= next_fit_) {
       parameters_ = fit(recent_, {.tolerance = fit_tolerance}).hyperparameters();
       next_fit_ = count_ + std::clamp<Index>(count_ / 3, 1, capacity);
@@ -105,7 +104,7 @@ class CostModel {
     double least = infinity;
     for (Index second = 1; second < scaled.rows(); ++second) {
       const Eigen::ArrayXd distances =
-          compute_distances(get_row_block(scaled, 0, second), get_row(scaled, second));
+          compute_distances(scaled.topRows(second), get_row(scaled, second));
       for (Index first = 0; first < second; ++first) {
         if (const double loss =
                 distances[first] * distances[first] * std::min(weights_[first], weights_[second]);

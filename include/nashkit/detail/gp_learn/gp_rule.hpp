@@ -11,7 +11,6 @@
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp_learn/cost_model.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
 #include <utility>
@@ -28,9 +27,10 @@ class GpRule {
   GpRule(Matrix features, double retention)
       : features_{std::move(features)},
         retention_{retention},
-        probabilities_{make_vector(features_.rows(), 1 / static_cast<double>(features_.rows()))},
-        losses_{make_zero_matrix(features_.rows(), max_cells)},
-        counts_{make_vector(max_cells, 0)} {}
+        probabilities_{
+            Vector::Constant(features_.rows(), 1 / static_cast<double>(features_.rows()))},
+        losses_{Matrix::Zero(features_.rows(), max_cells)},
+        counts_{Vector::Zero(max_cells)} {}
 
   [[nodiscard]] const Vector& get_probabilities() const { return probabilities_; }
 
@@ -46,7 +46,7 @@ class GpRule {
       settle_round(process);
     }
     // The latest round always counts, so that a new cell starts from the model.
-    Vector losses = make_vector(features_.rows(), 0);
+    Vector losses = Vector::Zero(features_.rows());
     double squares = 0;
     double count = 0;
     for (Index age = 0; age < model_.get_count() - settled_count_; ++age) {
@@ -105,7 +105,7 @@ class GpRule {
 
   /// Each entry of a context is scaled by its range over the centres.
   Index find_cell() {
-    Vector distances = make_vector(centers_.rows(), 0);
+    Vector distances = Vector::Zero(centers_.rows());
     for (Index j = 0; j < centers_.cols(); ++j) {
       const double range = centers_.col(j).maxCoeff() - centers_.col(j).minCoeff();
       distances +=

@@ -5,9 +5,7 @@
 #include <functional>
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <optional>
 #include <utility>
 
@@ -18,7 +16,7 @@ using SmoothFunction = std::function<double(const VectorView& x, VectorRef gradi
 
 struct MinimizeOptions {
   Index evaluations = 200;
-  double tolerance = 1e-8;  ///< Stop when a whole step promises a smaller decrease than this.
+  double tolerance = 1e-8;  ///< Stop when the predicted decrease of a full step is below this.
 };
 
 struct Minimum {
@@ -41,32 +39,35 @@ class BoundedMinimizer {
   [[nodiscard]] Minimum from(const Vector& start) {
     evaluations_ = 0;
     Minimum current = evaluate(start);
-    hessian_ = make_diagonal_matrix(start.size(), 1);
+    hessian_ = Matrix::Identity(start.size(), start.size());
     while (std::isfinite(current.value) && evaluations_ < options_.evaluations) {
       const Vector direction = compute_newton_direction(current);
-      if (-compute_dot(current.gradient, direction) <= options_.tolerance) {
+      if (-current.gradient.dot(direction) <= options_.tolerance) {
         current.status = Status::converged;
         break;
       }
-      std::optional<Minimum> next = line_search(current, direction);
+      std::optional<Minimum> next = search_line(current, direction);
       if (!next) {
         current.status = Status::stalled;
         break;
       }
-      update_hessian(sum_scaled(next->x, -1, current.x),
-                     sum_scaled(next->gradient, -1, current.gradient));
+      update_hessian(next->x - current.x, next->gradient - current.gradient);
       current = std::move(*next);
     }
     return current;
   }
 
  private:
-  Minimum evaluate(Vector x) {
+  static constexpr double max_step_length = 2;  // in the maximum norm
+  static constexpr double armijo_fraction = 1e-4;
+  static constexpr double min_decrease_fraction = 0.01;  // of `tolerance`; it ends a line search
+  static constexpr double min_step_factor = 0.1;
+  static constexpr double max_step_factor = 0.5;
+  static constexpr double min_curvature_ratio = 0.2;  // of Powell's damping
+
+  Minimum evaluate(const Vector& x) {
     ++evaluations_;
-    for (Index k = 0; k < x.size(); ++k) {
-      x[k] = std::min(std::max(x[k], lower_[k]), upper_[k]);
-    }
-    Minimum point{.x = std::move(x), .gradient = make_vector(lower_.size(), 0)};
+    Minimum point{.x = x.cwiseMax(lower_).cwiseMin(upper_), .gradient = Vector::Zero(x.size())};
     point.value = function_(point.x, point.gradient);
     return point;
   }
@@ -74,13 +75,11 @@ class BoundedMinimizer {
   /// Newton's step in the variables whose bounds are inactive.
   [[nodiscard]] Vector compute_newton_direction(const Minimum& current) const {
     Matrix hessian = hessian_;
-    Vector descent(current.x.size());
+    Vector descent = -current.gradient;
     for (Index k = 0; k < descent.size(); ++k) {
-      descent[k] = -current.gradient[k];
       if (descent[k] > 0 ? current.x[k] >= upper_[k] : current.x[k] <= lower_[k]) {
-        for (Index j = 0; j < descent.size(); ++j) {
-          hessian(k, j) = hessian(j, k) = 0;
-        }
+        hessian.row(k).setZero();
+        hessian.col(k).setZero();
         hessian(k, k) = 1;
         descent[k] = 0;
       }
@@ -90,20 +89,19 @@ class BoundedMinimizer {
   }
 
   /// Backtracks along the projected ray until Armijo's condition holds.
-  std::optional<Minimum> line_search(const Minimum& current, const Vector& direction) {
-    constexpr double max_step_length = 2;
-    double step = std::min(
-        1.0, max_step_length / std::max(find_maximum(direction), -find_minimum(direction)));
-    const double slope = compute_dot(current.gradient, direction);
-    while (-slope * step > options_.tolerance / 100 && evaluations_ < options_.evaluations) {
-      Minimum next = evaluate(sum_scaled(current.x, step, direction));
+  std::optional<Minimum> search_line(const Minimum& current, const Vector& direction) {
+    double step = std::min(1.0, max_step_length / direction.cwiseAbs().maxCoeff());
+    const double slope = current.gradient.dot(direction);
+    while (-slope * step > min_decrease_fraction * options_.tolerance &&
+           evaluations_ < options_.evaluations) {
+      Minimum next = evaluate(current.x + step * direction);
       const double change = next.value - current.value;
-      if (change <
-          std::min(0.0, 1e-4 * compute_dot(current.gradient, sum_scaled(next.x, -1, current.x)))) {
+      if (change < std::min(0.0, armijo_fraction * current.gradient.dot(next.x - current.x))) {
         return next;
       }
       const double parabola = -slope * step / (2 * (change - slope * step));
-      step *= std::isfinite(parabola) ? std::clamp(parabola, 0.1, 0.5) : 0.1;
+      step *= std::isfinite(parabola) ? std::clamp(parabola, min_step_factor, max_step_factor)
+                                      : min_step_factor;
     }
     return std::nullopt;
   }
@@ -111,21 +109,16 @@ class BoundedMinimizer {
   /// The BFGS update, with Powell's damping to keep the matrix positive definite.
   void update_hessian(const Vector& step, Vector change) {
     const Vector expected = multiply(hessian_, step);
-    const double expected_curvature = compute_dot(step, expected);
-    double curvature = compute_dot(step, change);
-    if (curvature < 0.2 * expected_curvature) {
-      const double weight = 0.8 * expected_curvature / (expected_curvature - curvature);
-      for (Index k = 0; k < step.size(); ++k) {
-        change[k] = weight * change[k] + (1 - weight) * expected[k];
-      }
-      curvature = compute_dot(step, change);
+    const double expected_curvature = step.dot(expected);
+    double curvature = step.dot(change);
+    if (curvature < min_curvature_ratio * expected_curvature) {
+      const double weight =
+          (1 - min_curvature_ratio) * expected_curvature / (expected_curvature - curvature);
+      change = weight * change + (1 - weight) * expected;
+      curvature = step.dot(change);
     }
-    for (Index k = 0; k < step.size(); ++k) {
-      const auto update = [a = change[k] / curvature, b = expected[k] / expected_curvature](
-                              auto entry, auto y, auto e) { return entry + (y * a - e * b); };
-      double* column = get_column_data(hessian_, k);
-      transform_entries(column, step.size(), update, column, change.data(), expected.data());
-    }
+    add_outer_square(hessian_, 1 / curvature, change);
+    add_outer_square(hessian_, -1 / expected_curvature, expected);
   }
 
   SmoothFunction function_;

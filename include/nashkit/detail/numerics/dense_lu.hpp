@@ -4,8 +4,6 @@
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/numerics/dense.hpp>  // IWYU pragma: keep
-#include <nashkit/detail/numerics/fold_rows.hpp>
-#include <nashkit/detail/numerics/simd.hpp>
 #include <utility>
 #include <vector>
 
@@ -78,8 +76,7 @@ class DenseLu {
         }
       }
       scratch_.resize(size);
-      run_vectorized<FoldRows>(MatrixView{factors_.block(j, first, size - j, j - first)},
-                               WeightedSum{column + first}, scratch_.data());
+      multiply_into(factors_.block(j, first, size - j, j - first), column + first, scratch_.data());
       Index pivot = j;
       for (Index row = j; row < size; ++row) {
         column[row] -= scratch_[row - j];

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cmath>
+#include <cstring>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/simd.hpp>
 #include <type_traits>
 
 namespace nashkit::detail {
@@ -18,6 +18,17 @@ inline constexpr int native_vector_bytes = 32;
 #else
 inline constexpr int native_vector_bytes = 16;
 #endif
+
+template <class Scalar, int bytes>
+struct Pack {
+  using Lanes [[gnu::vector_size(bytes)]] = Scalar;
+  static constexpr Index size = bytes / sizeof(Scalar);
+
+  [[gnu::always_inline]] void load(const Scalar* from) { std::memcpy(&lanes, from, bytes); }
+  [[gnu::always_inline]] void store(Scalar* to) const { std::memcpy(to, &lanes, bytes); }
+
+  Lanes lanes;
+};
 
 template <class Scalar>
 using NativePack = Pack<Scalar, native_vector_bytes>;

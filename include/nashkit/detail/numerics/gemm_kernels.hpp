@@ -4,13 +4,13 @@
 #include <array>
 #include <cstring>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/simd.hpp>
 #include <type_traits>
 #include <vector>
 
-/// The two loops that are most of a fit and a prediction. They cut a matrix into strips two vector
-/// registers high, and keep the sums for four columns in registers.
+/// The matrix product and the triangular solve that dominate a fit and a prediction. They cut a
+/// matrix into strips that are two vector registers high, and keep the sums of a tile of
+/// `tile_width` columns in registers.
 namespace nashkit::detail {
 
 template <class Scalar>
@@ -18,150 +18,162 @@ using BlockRef = std::type_identity_t<Eigen::Ref<Eigen::MatrixX<Scalar>>>;
 template <class Scalar>
 using BlockView = std::type_identity_t<Eigen::Ref<const Eigen::MatrixX<Scalar>>>;
 
-/// Some consecutive entries of one column. Past the matrix's last row it has zeros.
-template <class Scalar, Index height>
-struct alignas(height * sizeof(Scalar)) Slice {
-  [[gnu::always_inline]] void load(const Scalar* from, Index count) {
+inline constexpr int tile_width = 4;
+
+/// One column of a strip. Entries below the matrix's last row are zero.
+template <class Scalar, int bytes>
+struct alignas(2 * bytes) StripColumn {
+  static constexpr int width = bytes / sizeof(Scalar);
+  static constexpr Index height = Index{2} * width;
+  using Value = Lanes<Scalar, width>;
+
+  /// `count` entries remain at `source`.
+  [[gnu::always_inline]] void load(const Scalar* source, Index count) {
     if (count >= height) {
-      std::memcpy(values.data(), from, sizeof(values));
+      std::memcpy(values.data(), source, sizeof(values));
     } else {
       values.fill(0);
-      std::copy_n(from, count, values.data());
+      std::copy_n(source, count, values.data());
     }
   }
 
-  [[gnu::always_inline]] void store(Scalar* to, Index count) const {
+  [[gnu::always_inline]] void store(Scalar* destination, Index count) const {
     if (count >= height) {
-      std::memcpy(to, values.data(), sizeof(values));
+      std::memcpy(destination, values.data(), sizeof(values));
     } else {
-      std::copy_n(values.data(), count, to);
+      std::copy_n(values.data(), count, destination);
     }
+  }
+
+  [[nodiscard, gnu::always_inline]] Value get_upper() const { return Value::load(values.data()); }
+  [[nodiscard, gnu::always_inline]] Value get_lower() const {
+    return Value::load(values.data() + width);
+  }
+
+  [[gnu::always_inline]] void set(const Value& upper, const Value& lower) {
+    upper.store(values.data());
+    lower.store(values.data() + width);
   }
 
   [[gnu::always_inline]] void scale(Scalar factor) {
-    Pack<Scalar, height * sizeof(Scalar) / 2> upper;
-    Pack<Scalar, height * sizeof(Scalar) / 2> lower;
-    upper.load(values.data());
-    lower.load(values.data() + height / 2);
-    upper.lanes *= factor;
-    lower.lanes *= factor;
-    upper.store(values.data());
-    lower.store(values.data() + height / 2);
+    set(get_upper() * factor, get_lower() * factor);
   }
 
   std::array<Scalar, height> values;
 };
 
-/// sums[i] -= the sum over k < depth of factors[i + k stride] strip[k], for each i < columns.
-template <int columns, class Scalar, Index height>
+/// sums[i] -= the sum over k < depth of factors[i + k stride] strip[k], for each i < column_count.
+template <int column_count, class Scalar, class Column>
 [[gnu::always_inline]] inline void subtract_products(const Scalar* factors, Index stride,
-                                                     const Slice<Scalar, height>* strip,
-                                                     Index depth, Slice<Scalar, height>* sums) {
-  using Half = Pack<Scalar, height * sizeof(Scalar) / 2>;
-  std::array<Half, columns> upper;
-  std::array<Half, columns> lower;
+                                                     const Column* strip, Index depth,
+                                                     Column* sums) {
+  std::array<typename Column::Value, column_count> upper;
+  std::array<typename Column::Value, column_count> lower;
 #pragma GCC unroll 4
-  for (int i = 0; i < columns; ++i) {
-    upper[i].load(sums[i].values.data());
-    lower[i].load(sums[i].values.data() + Half::size);
+  for (int i = 0; i < column_count; ++i) {
+    upper[i] = sums[i].get_upper();
+    lower[i] = sums[i].get_lower();
   }
   for (Index k = 0; k < depth; ++k) {
-    Half above;
-    Half below;
-    above.load(strip[k].values.data());
-    below.load(strip[k].values.data() + Half::size);
+    const typename Column::Value above = strip[k].get_upper();
+    const typename Column::Value below = strip[k].get_lower();
 #pragma GCC unroll 4
-    for (int i = 0; i < columns; ++i) {
-      upper[i].lanes -= factors[i + k * stride] * above.lanes;
-      lower[i].lanes -= factors[i + k * stride] * below.lanes;
+    for (int i = 0; i < column_count; ++i) {
+      // On `values`, because GCC turns the broadcasts of `Lanes` into slower permutations here.
+      upper[i].values -= factors[i + k * stride] * above.values;
+      lower[i].values -= factors[i + k * stride] * below.values;
     }
   }
 #pragma GCC unroll 4
-  for (int i = 0; i < columns; ++i) {
-    upper[i].store(sums[i].values.data());
-    lower[i].store(sums[i].values.data() + Half::size);
+  for (int i = 0; i < column_count; ++i) {
+    sums[i].set(upper[i], lower[i]);
   }
 }
 
-/// Replaces each row v' by (L^-1 v)'.
+/// Replaces each row v' of `rows` by (L^-1 v)', where L is the lower triangle of `lower`.
 template <class Scalar>
 struct ForwardSubstitution {
   template <int bytes>
   [[gnu::always_inline]] static void run(const BlockView<Scalar>& lower, BlockRef<Scalar>& rows) {
-    constexpr Index height = 2 * Pack<Scalar, bytes>::size;
+    using Column = StripColumn<Scalar, bytes>;
     const Index size = lower.rows();
     const Index stride = lower.outerStride();
-    std::vector<Slice<Scalar, height>> strip(size);
-    for (Index top = 0; top < rows.rows(); top += height) {
+    std::vector<Column> strip(size);
+    for (Index top = 0; top < rows.rows(); top += Column::height) {
       for (Index j = 0; j < size; ++j) {
-        strip[j].load(get_column_data(rows, j) + top, rows.rows() - top);
+        strip[j].load(&rows(top, j), rows.rows() - top);
       }
-      for (Index j = 0, done = 0; j < size; ++j) {
-        if (j % 4 == 0) {
-          done = j + 4 <= size ? j : 0;
-          if (done > 0) {
-            subtract_products<4>(lower.data() + j, stride, strip.data(), done, &strip[j]);
+      // The columns before `applied` have been subtracted from the whole current tile.
+      for (Index j = 0, applied = 0; j < size; ++j) {
+        const Scalar* factors = lower.data() + j;
+        if (j % tile_width == 0) {
+          applied = j + tile_width <= size ? j : 0;
+          if (applied > 0) {
+            subtract_products<tile_width>(factors, stride, strip.data(), applied, &strip[j]);
           }
         }
-        subtract_products<1>(get_column_data(lower, done) + j, stride, &strip[done], j - done,
+        subtract_products<1>(factors + applied * stride, stride, &strip[applied], j - applied,
                              &strip[j]);
-        strip[j].scale(1 / get_column_data(lower, j)[j]);
-        strip[j].store(get_column_data(rows, j) + top, rows.rows() - top);
+        strip[j].scale(1 / factors[j * stride]);
+        strip[j].store(&rows(top, j), rows.rows() - top);
       }
     }
   }
 };
 
-/// Column g holds rows 4g to 4g + 3 of `matrix`, column by column, padded with zeros.
+/// Column g of the result holds tile g of the rows of `matrix`, in column-major order and padded
+/// with zeros.
 template <class Scalar>
-[[gnu::noinline]] Eigen::MatrixX<Scalar> interleave_rows(const BlockView<Scalar>& matrix) {
-  Eigen::MatrixX<Scalar> groups(4 * matrix.cols(), (matrix.rows() + 3) / 4);
-  const Index rows = matrix.rows();
-  const Index columns = matrix.cols();
+[[gnu::noinline]] Eigen::MatrixX<Scalar> pack_tiles(const BlockView<Scalar>& matrix) {
+  const Index row_count = matrix.rows();
+  const Index column_count = matrix.cols();
   const Index stride = matrix.outerStride();
-  Scalar* out = groups.data();
-  for (Index first = 0; first < rows; first += 4) {
-    const Scalar* from = matrix.data() + first;
-    for (Index k = 0; k < columns; ++k, out += 4) {
-      if (first + 4 <= rows) {
-        std::memcpy(out, from + k * stride, 4 * sizeof(Scalar));
+  Eigen::MatrixX<Scalar> tiles(tile_width * column_count,
+                               (row_count + tile_width - 1) / tile_width);
+  Scalar* destination = tiles.data();
+  for (Index first = 0; first < row_count; first += tile_width) {
+    const Scalar* source = matrix.data() + first;
+    for (Index k = 0; k < column_count; ++k, destination += tile_width) {
+      if (first + tile_width <= row_count) {
+        std::memcpy(destination, source + k * stride, tile_width * sizeof(Scalar));
       } else {
-        for (Index i = 0; i < 4; ++i) {
-          out[i] = first + i < rows ? from[k * stride + i] : 0;
+        for (Index i = 0; i < tile_width; ++i) {
+          destination[i] = first + i < row_count ? source[k * stride + i] : 0;
         }
       }
     }
   }
-  return groups;
+  return tiles;
 }
 
-/// sum += weight left right'. With `lower_only`, tiles wholly above the diagonal are left out.
+/// sum += weight left right'. With `is_lower_only`, it skips the tiles above the diagonal.
 template <class Scalar>
 struct ProductSum {
   template <int bytes>
   [[gnu::always_inline]] static void run(BlockRef<Scalar>& sum, const BlockView<Scalar>& left,
                                          const BlockView<Scalar>& right, Scalar weight,
-                                         bool lower_only) {
-    constexpr Index height = 2 * Pack<Scalar, bytes>::size;
+                                         bool is_lower_only) {
+    using Column = StripColumn<Scalar, bytes>;
     const Index depth = left.cols();
-    const Eigen::MatrixX<Scalar> factors = interleave_rows<Scalar>(right);
-    std::vector<Slice<Scalar, height>> strip(depth);
-    std::array<Slice<Scalar, height>, 4> tile{};
-    for (Index top = 0; top < sum.rows(); top += height) {
+    const Eigen::MatrixX<Scalar> factors = pack_tiles<Scalar>(right);
+    std::vector<Column> strip(depth);
+    std::array<Column, tile_width> tile{};
+    for (Index top = 0; top < sum.rows(); top += Column::height) {
       const Index count = sum.rows() - top;
       for (Index k = 0; k < depth; ++k) {
-        strip[k].load(get_column_data(left, k) + top, count);
+        strip[k].load(left.data() + k * left.outerStride() + top, count);
         strip[k].scale(-weight);
       }
-      const Index end = lower_only ? std::min(top + height, sum.cols()) : sum.cols();
-      for (Index first = 0; first < end; first += 4) {
-        const Index width = std::min<Index>(4, end - first);
+      const Index end = is_lower_only ? std::min(top + Column::height, sum.cols()) : sum.cols();
+      for (Index first = 0; first < end; first += tile_width) {
+        const Index width = std::min<Index>(tile_width, end - first);
         for (Index i = 0; i < width; ++i) {
-          tile[i].load(get_column_data(sum, first + i) + top, count);
+          tile[i].load(&sum(top, first + i), count);
         }
-        subtract_products<4>(factors.data() + first * depth, 4, strip.data(), depth, tile.data());
+        subtract_products<tile_width>(factors.data() + first * depth, tile_width, strip.data(),
+                                      depth, tile.data());
         for (Index i = 0; i < width; ++i) {
-          tile[i].store(get_column_data(sum, first + i) + top, count);
+          tile[i].store(&sum(top, first + i), count);
         }
       }
     }

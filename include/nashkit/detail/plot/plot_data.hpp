@@ -9,8 +9,6 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/plot/gnuplot.hpp>
 #include <nashkit/detail/search/output_map.hpp>
 #include <nashkit/search/result.hpp>
@@ -20,7 +18,7 @@
 
 namespace nashkit::detail {
 
-/// What the plots of a search's result share.
+/// The data that the plots of a search's result share.
 struct PlotData {
   explicit PlotData(const SearchResult& result)
       : count{result.objectives.size()}, best(count), worst(count) {
@@ -28,21 +26,21 @@ struct PlotData {
     const OutputMap map{result.output_goals};
     const Matrix standard = map.standardize(result.evaluated_outputs);
     for (Index row = 0; row < standard.rows(); ++row) {
-      const Vector outputs = get_row(standard, row);
-      (find_maximum(outputs.data() + count, outputs.size() - count) <= 0 ? feasible : infeasible)
-          .push_back(row);
+      const bool is_feasible = (standard.row(row).tail(standard.cols() - count).array() <= 0).all();
+      (is_feasible ? feasible : infeasible).push_back(row);
     }
-    // Poor evaluations may lie decades away, so the front sets the scale if there is one.
+    // Dominated evaluations may be orders of magnitude worse, so the front sets the scale.
     Matrix shown = result.pareto_objectives.rows() > 1 ? result.pareto_objectives
                                                        : result.evaluated_objectives;
     for (const Vector* point : {&result.objectives, &result.utopia, &result.disagreement}) {
       if (point->size() > 0) {
-        append_matrix_rows(shown, to_row_matrix(*point));
+        shown.conservativeResize(shown.rows() + 1, count);
+        shown.row(shown.rows() - 1) = *point;
       }
     }
     for (Index k = 0; k < count; ++k) {
-      best[k] = find_minimum(get_column(shown, k));
-      worst[k] = find_maximum(get_column(shown, k));
+      best[k] = shown.col(k).minCoeff();
+      worst[k] = shown.col(k).maxCoeff();
       worst[k] += worst[k] > best[k] ? 0 : std::max(std::abs(best[k]), 1.0);
       names.push_back(quote_for_gnuplot(map.get_output(k).name +
                                         (result.errors.empty() ? "" : ", squared error")));
@@ -52,22 +50,20 @@ struct PlotData {
     }
   }
 
-  /// Each objective as a share of the way from `best` to `worst`.
+  /// Each objective as a fraction of the interval from `best` to `worst`.
   [[nodiscard]] Matrix normalize(Matrix objectives) const {
     for (Index k = 0; k < objectives.cols(); ++k) {
-      for (Index row = 0; row < objectives.rows(); ++row) {
-        objectives(row, k) = (objectives(row, k) - best[k]) / (worst[k] - best[k]);
-      }
+      objectives.col(k) = (objectives.col(k).array() - best[k]) / (worst[k] - best[k]);
     }
     return objectives;
   }
 
-  Index count;  ///< Of the objectives.
+  Index count;  ///< The number of objectives.
   Vector best;
   Vector worst;
-  Rows feasible;  ///< Evaluations.
+  Rows feasible;  ///< The rows of the feasible evaluations.
   Rows infeasible;
-  std::vector<std::string> names;  ///< Quoted.
+  std::vector<std::string> names;  ///< The axis labels, as gnuplot strings.
 };
 
 /// The data blocks and the elements of a `plot` command, which cannot take an empty block.

@@ -3,10 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <optional>
 
 namespace nashkit::detail {
@@ -20,9 +17,9 @@ struct AnalyticCenter {
     constexpr double tolerance = 1e-6;  // of the Newton decrement
     const Matrix rows = normals.transpose();
     for (Index iteration = 0; iteration < max_iterations; ++iteration) {
-      const Vector slacks = sum_scaled(limits, -1, multiply(rows, x));
+      const Vector slacks = limits - multiply(rows, x);
       const Matrix scaled = normals * slacks.cwiseInverse().asDiagonal();
-      Matrix factor = make_zero_matrix(x.size(), x.size());
+      Matrix factor = Matrix::Zero(x.size(), x.size());
       add_gram(factor, scaled, 1);
       if (!factor_in_place<double>(factor)) {
         break;
@@ -30,22 +27,20 @@ struct AnalyticCenter {
       const auto solve = [&](const Vector& vector) {
         return solve_lower_transposed(factor, solve_lower(factor, vector));
       };
-      const Vector gradient = multiply(scaled, make_vector(slacks.size(), 1));
+      const Vector gradient = multiply(scaled, Vector::Ones(slacks.size()));
       const Vector step = solve(gradient);
-      if (std::sqrt(compute_dot(step, gradient)) < tolerance) {
+      if (std::sqrt(step.dot(gradient)) < tolerance) {
         AnalyticCenter found{.center = x, .widths = x};
         for (Index k = 0; k < x.size(); ++k) {
           const Vector direction = solve(Vector::Unit(x.size(), k));
           const Vector rates = multiply(rows, direction).cwiseQuotient(slacks);
-          found.widths[k] = direction[k] * (1 / find_maximum(rates) - 1 / find_minimum(rates));
+          found.widths[k] = direction[k] * (1 / rates.maxCoeff() - 1 / rates.minCoeff());
         }
         return found;
       }
       // No slack may shrink by more than half.
-      add_scaled(
-          x,
-          -1 / std::max(1.0, -2 * find_minimum(Vector{multiply(rows, step).cwiseQuotient(slacks)})),
-          step);
+      const Vector rates = multiply(rows, step).cwiseQuotient(slacks);
+      x -= step / std::max(1.0, -2 * rates.minCoeff());
     }
     return std::nullopt;
   }

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/numerics/lanes.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/sets/concepts.hpp>
 
 namespace nashkit::detail {

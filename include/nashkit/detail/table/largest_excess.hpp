@@ -3,7 +3,6 @@
 #include <concepts>
 #include <limits>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/fold_rows.hpp>
 #include <nashkit/detail/numerics/simd.hpp>
 
 namespace nashkit::detail {
@@ -13,26 +12,6 @@ template <std::floating_point Scalar>
 inline constexpr Scalar huge_cost =
     std::same_as<Scalar, float> ? Scalar{1e30F} : std::numeric_limits<Scalar>::max();
 
-/// For `FoldRows`.
-template <std::floating_point Scalar>
-struct LargestExcess {
-  template <class Values>
-  [[gnu::always_inline]] void start(Values& most, Index top) const {
-    most.load(penalty + top);
-    most.lanes -= huge_cost<Scalar> / 2;
-  }
-
-  template <class Values>
-  [[gnu::always_inline]] void step(Values& most, Values& costs, Index k) const {
-    costs.lanes = (costs.lanes - origin[k]) * weight[k];
-    most.lanes = most.lanes > costs.lanes ? most.lanes : costs.lanes;
-  }
-
-  const Scalar* penalty;
-  const Scalar* origin;
-  const Scalar* weight;
-};
-
 /// For each row, the largest of (cost_k - origin_k) weight_k, or a huge number if its `penalty` is
 /// `huge_cost` rather than 0. It is the Kalai-Smorodinsky criterion, and with unit weights the test
 /// of dominance: at most 0 in the rows that are nowhere worse than the origin.
@@ -40,9 +19,14 @@ template <class Costs, class Array>
 void compute_largest_excess(const Costs& costs, const Array& penalty, const Array& origin,
                             const Array& weight, Array& excess) {
   excess.resize(costs.rows());
-  const LargestExcess<typename Array::Scalar> fold{
-      .penalty = penalty.data(), .origin = origin.data(), .weight = weight.data()};
-  run_vectorized<FoldRows>(costs, fold, excess.data());
+  const auto start = [penalties = penalty.data()]<class Value>(Value& largest, Index top) {
+    largest = Value::load(penalties + top) - huge_cost<typename Array::Scalar> / 2;
+  };
+  const auto step = [origins = origin.data(), weights = weight.data()](auto& largest,
+                                                                       const auto& cost, Index k) {
+    largest = take_max((cost - origins[k]) * weights[k], largest);
+  };
+  fold_rows<Arithmetic::unfused>(costs, start, step, excess.data());
 }
 
 }  // namespace nashkit::detail

@@ -47,9 +47,8 @@ class ExtremePointFinder {
     result.origin.resize(objectives_);
     exclude_doubtful_rows();
     for (Index k = 0; k < objectives_; ++k) {
-      result.extremes[k] = LaneMinima{table.rows(), std::plus{}, table.get_costs(k),
-                                      result.workspace.exclusions.data()}
-                               .find_argmin();
+      result.extremes[k] =
+          LaneMinima{table.values.col(k).array() + result.workspace.exclusions}.find_argmin();
       result.origin[k] = get_cost(result.extremes[k], k);
     }
   }
@@ -176,8 +175,7 @@ class ExtremePointFinder {
       return worst;
     }
     attempt(std::clamp<Index>(guess, 0, table_->rows() - 1));
-    LaneMinima{table_->rows(), std::minus{}, result_->workspace.dominance_penalty.data(),
-               table_->get_costs(k)}
+    LaneMinima{result_->workspace.dominance_penalty - table_->values.col(k).array()}
         .for_each_at_most(-get_cost(worst, k), [&](Index row) {
           worst = get_cost(row, k) > get_cost(worst, k) && find_rival(row, k) < 0 ? row : worst;
         });
