@@ -196,7 +196,7 @@ class Benchmark {
       }
       std::atomic<Index> right_count = 0;
       nk::detail::ThreadPool{settings_.threads}.for_each(settings_.seeds, [&](Index k, Index) {
-        const design::CheckedRun run = family.run(settings_.first_seed + k);
+        const design::CheckedRun run = family.run({}, settings_.first_seed + k);
         right_count += run.is_right ? 1 : 0;
         if (settings_.verbose && !run.is_right) {
           fmt::print(stderr, "seed {}: {}\n", settings_.first_seed + k, run.result);

@@ -60,7 +60,7 @@ TEST_CASE("a criterion sees the posterior in the user's units") {
                       ContainsSubstring("path is 1024"));
     incumbent = nk::detail::get_row(context.get_points(), context.get_incumbent_row());
     const nk::Matrix deviations = context.compute_deviations();
-    largest_deviation = nk::detail::find_maximum(deviations);
+    largest_deviation = deviations.maxCoeff();
     return games::generate_vector(
         deviations.rows(), [&](nk::Index row) { return deviations(row, 0) + deviations(row, 1); });
   };

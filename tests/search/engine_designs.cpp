@@ -47,9 +47,9 @@ TEST_CASE("under six clipped constraints, the median run finds the best feasible
     const auto square = [](double value) { return value * value; };
     nk::Vector outputs{{-25 * square(x[0] - 2) - square(x[1] - 2) - square(x[2] - 1) -
                             square(x[3] - 4) - square(x[4] - 1),
-                        nk::detail::compute_dot(nk::Vector{x}, nk::Vector{x}), 2 - x[0] - x[1],
-                        x[0] + x[1] - 6, x[1] - x[0] - 2, x[0] - 3 * x[1] - 2,
-                        square(x[2] - 3) + x[3] - 4, 4 - square(x[4] - 3) - x[5]}};
+                        x.squaredNorm(), 2 - x[0] - x[1], x[0] + x[1] - 6, x[1] - x[0] - 2,
+                        x[0] - 3 * x[1] - 2, square(x[2] - 3) + x[3] - 4,
+                        4 - square(x[4] - 3) - x[5]}};
     for (nk::Index k = 2; k < outputs.size(); ++k) {
       outputs[k] = std::max(outputs[k], 0.0);
     }

@@ -114,7 +114,7 @@ TEST_CASE("on a box the answer is not confined to a grid") {
     CHECK(result.uncertainty < 0.01);
     CHECK(games::compute_distance(result.objectives, games::two_wishes(result.point)) < 1e-3);
     const nk::Vector cloud_mean = games::generate_vector(result.cloud.cols(), [&](nk::Index k) {
-      return nk::detail::compute_average(nk::detail::get_column(result.cloud, k));
+      return nk::detail::get_column(result.cloud, k).mean();
     });
     CHECK(games::compute_distance(cloud_mean, result.objectives) < 0.01);
   }

@@ -5,7 +5,6 @@
 #include <functional>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/search.hpp>
 
 /// Small problems with known answers, and a plain loop to run them.
@@ -40,7 +39,7 @@ inline double compute_max_error(const nk::Vector& x, double center) {
 
 /// The Euclidean distance, or infinity if the sizes differ.
 inline double compute_distance(const nk::Vector& first, const nk::Vector& second) {
-  return first.size() == second.size() ? nk::detail::compute_distance(first, second) : nk::infinity;
+  return first.size() == second.size() ? (first - second).norm() : nk::infinity;
 }
 
 /// The vector of entry(index).

@@ -87,7 +87,7 @@ TEST_CASE("predictions are in the user's units, and follow power laws and platea
   }
   const nk::SearchPrediction known = search.predict(search.result().evaluated_points);
   CHECK(known.means == search.result().evaluated_outputs);
-  CHECK(nk::detail::find_maximum(known.deviations) == 0);
+  CHECK(known.deviations.maxCoeff() == 0);
   CHECK_THROWS_WITH(search.predict(nk::Matrix{{0.5}}), ContainsSubstring("2 variables"));
   CHECK_THROWS_WITH((nk::Search{games::square(), nk::KalaiSmorodinsky{}}.predict(points)),
                     ContainsSubstring("no evaluation has succeeded"));
@@ -112,7 +112,7 @@ TEST_CASE("leave-one-out predictions equal those of a process without the point"
       .points = points,
       .values = games::generate_vector(
           9, [&](nk::Index a) { return std::sin(4 * points(a, 0)) + points(a, 1); }),
-      .noise_variances = nk::detail::make_vector(9, 0)};
+      .noise_variances = nk::Vector::Zero(9)};
   const nk::Hyperparameters parameters{
       .length_scales = nk::Vector{{0.4, 0.9}}, .variance = 2, .noise_variance = 0.01, .mean = 0.3};
   const nk::AnyKernel kernel = nk::detail::RoughKernel<nk::Matern52>{0.1, 0.2};

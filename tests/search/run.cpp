@@ -337,7 +337,7 @@ TEST_CASE("The heat game's equilibrium is the exact solution") {
   const auto result =
       nk::search([&](nk::VectorView guess) { return heat::costs(plate, guess); },
                  nk::Split{guesses, {0, 0, 1, 1}}, nk::Nash{}, {.evaluations = 60, .initial = 45});
-  CHECK(games::compute_max_error(nk::detail::sum_scaled(result.point, -1, heat::truth()), 0) < 0.1);
+  CHECK(games::compute_max_error(result.point - heat::truth(), 0) < 0.1);
 }
 
 }  // namespace run_test

@@ -291,8 +291,7 @@ TEST_CASE("Imported results tell apart the values of a variable that is now fixe
       nk::search(simulator, nk::Box{{0.0, 0.5}, {1.0, 0.5}}, nk::KalaiSmorodinsky{},
                  {.imports = {file.path()}, .new_evaluations = 3});
   CHECK_THAT(result.point[0], WithinAbs((std::sqrt(5.0) - 1) / 2, 0.01));
-  CHECK(games::compute_max_error(nk::Vector{result.objectives - simulator(result.point)}, 0) <
-        1e-3);
+  CHECK(games::compute_max_error(result.objectives - simulator(result.point), 0) < 1e-3);
 }
 
 TEST_CASE("Clashing names and oversized inputs are refused at once") {

@@ -11,11 +11,11 @@ namespace nk = nashkit;
 namespace {
 
 nk::Box make_unit_box(nk::Index dimension) {
-  return {nk::detail::make_vector(dimension, 0), nk::detail::make_vector(dimension, 1)};
+  return {nk::Vector::Zero(dimension), nk::Vector::Ones(dimension)};
 }
 
 nk::LinearConstraints make_sum_constraint(nk::Index dimension, double lower, double upper) {
-  return {.matrix = nk::detail::make_constant<nk::Matrix>(1, dimension, 1),
+  return {.matrix = nk::Matrix::Ones(1, dimension),
           .lower = nk::Vector{{lower}},
           .upper = nk::Vector{{upper}}};
 }
@@ -24,7 +24,7 @@ nk::LinearConstraints make_sum_constraint(nk::Index dimension, double lower, dou
 
 TEST_CASE("samples of a simplex and of ordered variables have the exact means") {
   constexpr nk::Index dimension = 12;
-  nk::Matrix differences = nk::detail::make_zero_matrix(dimension - 1, dimension);
+  nk::Matrix differences = nk::Matrix::Zero(dimension - 1, dimension);
   for (nk::Index j = 0; j + 1 < dimension; ++j) {
     differences(j, j) = 1;
     differences(j, j + 1) = -1;
@@ -34,10 +34,8 @@ TEST_CASE("samples of a simplex and of ordered variables have the exact means") 
       {},
       make_sum_constraint(dimension, 0, 1),
       make_sum_constraint(dimension, 1, 1),
-      {.matrix = differences, .upper = nk::detail::make_vector(dimension - 1, 0)}};
-  const auto is_in_simplex = [](nk::VectorView x) {
-    return nk::detail::compute_sum(x.data(), x.size()) <= 1;
-  };
+      {.matrix = differences, .upper = nk::Vector::Zero(dimension - 1)}};
+  const auto is_in_simplex = [](nk::VectorView x) { return x.sum() <= 1; };
   const nk::detail::SearchSpace space{make_unit_box(dimension),
                                       form == 0 ? std::function{is_in_simplex} : nullptr,
                                       constraints.at(form)};
@@ -46,7 +44,7 @@ TEST_CASE("samples of a simplex and of ordered variables have the exact means") 
   for (nk::Index j = 0; j < dimension; ++j) {
     const double expected =
         form == 2 ? 1.0 / dimension : static_cast<double>(form == 3 ? j + 1 : 1) / (dimension + 1);
-    CHECK_THAT(nk::detail::compute_average(nk::detail::get_column(sample, j)),
+    CHECK_THAT(nk::detail::get_column(sample, j).mean(),
                WithinAbs(expected, form == 3 ? 0.02 : 0.008));
   }
 }
@@ -55,7 +53,7 @@ TEST_CASE("every trial of a mixture sums to 1, and the compromise is halfway bet
   const nk::Vector first{{0.6, 0.2, 0.1, 0.1}};
   const nk::Vector second{{0.0, 0.2, 0.3, 0.5}};
   const auto simulator = [&](nk::VectorView x) {
-    REQUIRE_THAT(nk::detail::compute_sum(x.data(), 4), WithinAbs(1, 1e-12));
+    REQUIRE_THAT(x.sum(), WithinAbs(1, 1e-12));
     return nk::Vector{{std::pow(games::compute_distance(x, first), 2),
                        std::pow(games::compute_distance(x, second), 2)}};
   };

@@ -81,6 +81,8 @@ class Search {
   [[nodiscard]] CrossValidation cross_validate() const;
 
   /// \cond
+  Search(const Space& space, const Solution& solution, SearchOptions options,
+         const detail::SearchParameters& parameters);
   [[nodiscard]] detail::TrialStore& get_store();
   /// \endcond
 

@@ -4,9 +4,10 @@
 #include <cmath>
 #include <cstdint>
 #include <functional>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/search.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "examples/simulators/test_functions.hpp"
@@ -19,6 +20,20 @@ namespace design {
 
 namespace nk = nashkit;
 
+/// `nashkit::search` with the given internal parameters.
+struct Searcher {
+  template <class Simulator>
+  nk::SearchResult operator()(const Simulator& simulator, const nk::Space& space,
+                              const nk::Solution& solution, nk::SearchOptions options) const {
+    options.criterion = criterion;
+    nk::Search state{space, solution, std::move(options), parameters};
+    return nk::search(simulator, state);
+  }
+
+  nk::detail::SearchParameters parameters{};
+  nk::KnowledgeGradient criterion{};
+};
+
 struct CheckedRun {
   nk::SearchResult result;
   bool is_right;
@@ -26,11 +41,11 @@ struct CheckedRun {
 
 struct Family {
   std::string name;
-  std::function<CheckedRun(std::uint64_t)> run;
+  std::function<CheckedRun(const Searcher&, std::uint64_t)> run;
 };
 
 inline nk::Box make_cube(Index dimension) {
-  return {nk::detail::make_vector(dimension, 0), nk::detail::make_vector(dimension, 1)};
+  return {nk::Vector::Zero(dimension), nk::Vector::Ones(dimension)};
 }
 
 inline double compute_squared_distance(const VectorView& x, const Vector& center) {
@@ -41,12 +56,10 @@ inline double compute_squared_distance(const VectorView& x, const Vector& center
   return sum;
 }
 
-inline double sum_coordinates(const VectorView& x) {
-  return nk::detail::compute_sum(x.data(), x.size());
-}
+inline double sum_coordinates(const VectorView& x) { return x.sum(); }
 
 /// The feasible set is a ball of radius 0.03 to 0.05.
-inline CheckedRun search_small_ball(std::uint64_t seed) {
+inline CheckedRun search_small_ball(const Searcher& search, std::uint64_t seed) {
   nk::Random random{seed};
   const Vector center{
       {random.uniform(0.3, 0.7), random.uniform(0.3, 0.7), random.uniform(0.3, 0.7)}};
@@ -54,8 +67,8 @@ inline CheckedRun search_small_ball(std::uint64_t seed) {
   const auto simulator = [&](VectorView x) {
     return Vector{{x[0], 1 - x[0], compute_squared_distance(x, center) - radius * radius}};
   };
-  const nk::SearchResult result = nk::search(simulator, make_cube(3), nk::KalaiSmorodinsky{},
-                                             {.evaluations = 20, .seed = seed, .constraints = 1});
+  const nk::SearchResult result = search(simulator, make_cube(3), nk::KalaiSmorodinsky{},
+                                         {.evaluations = 20, .seed = seed, .constraints = 1});
   return {result, result.status == nk::Status::out_of_budget && simulator(result.point)[2] <= 0 &&
                       std::abs(result.point[0] - center[0]) < radius / 3};
 }
@@ -64,10 +77,10 @@ enum class RegionForm : std::uint8_t { output, test, linear };
 
 /// Two wishes inside sum x <= 1, which is 1 / n! of the cube. Even seeds have n = 10 and odd
 /// ones 7.
-inline CheckedRun search_simplex(std::uint64_t seed, RegionForm form,
+inline CheckedRun search_simplex(const Searcher& search, std::uint64_t seed, RegionForm form,
                                  const nk::Solution& solution) {
   const Index dimension = seed % 2 == 0 ? 10 : 7;
-  Vector first = nk::detail::make_vector(dimension, 0.3 / static_cast<double>(dimension));
+  Vector first = nk::Vector::Constant(dimension, 0.3 / static_cast<double>(dimension));
   Vector second = first;
   first[static_cast<Index>(seed % 7)] += 0.5;
   second[static_cast<Index>((seed + 1) % 7)] += 0.5;
@@ -81,39 +94,40 @@ inline CheckedRun search_simplex(std::uint64_t seed, RegionForm form,
   if (form == RegionForm::test) {
     options.feasible = [](VectorView x) { return sum_coordinates(x) <= 1; };
   } else if (form == RegionForm::linear) {
-    options.variable_constraints = {.matrix = nk::detail::make_constant<Matrix>(1, dimension, 1),
+    options.variable_constraints = {.matrix = nk::Matrix::Ones(1, dimension),
                                     .upper = Vector{{1.0}}};
   }
-  const nk::SearchResult result = nk::search(simulator, make_cube(dimension), solution, options);
+  const nk::SearchResult result = search(simulator, make_cube(dimension), solution, options);
   const Vector truth = simulator(result.point);
   return {result,
           sum_coordinates(result.point) <= 1 && std::max(truth[0], truth[1]) < 0.125 + 0.015};
 }
 
 /// Minimise x and y subject to x + y >= limit, which is given as max(0, .) or as a flag.
-inline CheckedRun search_clipped_constraint(std::uint64_t seed, bool is_flag) {
+inline CheckedRun search_clipped_constraint(const Searcher& search, std::uint64_t seed,
+                                            bool is_flag) {
   const double limit = seed % 2 == 0 ? 1 : nk::Random{seed}.uniform(0.6, 1);
   const auto simulator = [&](VectorView x) {
     const double violation = std::max(0.0, limit - x[0] - x[1]);
     return Vector{{x[0], x[1], is_flag && violation > 0 ? 1 : violation}};
   };
   const nk::SearchResult result =
-      nk::search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
-                 {.evaluations = is_flag ? 40 : 24, .seed = seed, .constraints = 1});
+      search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
+             {.evaluations = is_flag ? 40 : 24, .seed = seed, .constraints = 1});
   return {result, result.status == nk::Status::out_of_budget && simulator(result.point)[2] == 0 &&
                       std::max(result.point[0], result.point[1]) < limit * (is_flag ? 0.55 : 0.52)};
 }
 
 /// The clipped constraint is met in two regions, and the better one is a sliver at x2 = x3 = 0. The
 /// best point is (0.5, 0, 0), where both objectives are 0.5.
-inline CheckedRun search_detached_region(std::uint64_t seed) {
+inline CheckedRun search_detached_region(const Searcher& search, std::uint64_t seed) {
   const double width = nk::Random{seed}.uniform(0.6, 0.9);
   const auto simulator = [&](VectorView x) {
     const double penalty = 0.3 * x[1] + x[2];
     return Vector{
         {x[0] + penalty, 1 - x[0] + penalty, std::max(0.0, x[1] * (width - x[1]) - 0.05 * x[2])}};
   };
-  const nk::SearchResult result = nk::search(
+  const nk::SearchResult result = search(
       simulator, make_cube(3), nk::KalaiSmorodinsky{.utopia = {0, 0}, .disagreement = {1, 1}},
       {.seed = seed, .constraints = 1, .tolerance = 0.01});
   const Vector truth = simulator(result.point);
@@ -121,56 +135,55 @@ inline CheckedRun search_detached_region(std::uint64_t seed) {
 }
 
 /// The yield is about 1e-6 below a threshold, and at least 0.5 above it.
-inline CheckedRun search_threshold(std::uint64_t seed) {
+inline CheckedRun search_threshold(const Searcher& search, std::uint64_t seed) {
   const double threshold = nk::Random{seed}.uniform(0.6, 0.75);
   const auto simulator = [&](VectorView x) {
     return Vector{{x[0] > threshold ? -0.5 - 0.5 * x[1] : -1e-6 * (1 + x[0] + x[1]), x[0] + x[1]}};
   };
-  const nk::SearchResult result = nk::search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
-                                             {.evaluations = 30, .seed = seed});
+  const nk::SearchResult result =
+      search(simulator, make_cube(2), nk::KalaiSmorodinsky{}, {.evaluations = 30, .seed = seed});
   return {result, result.failures == 0 && simulator(result.point)[0] <= -0.5 &&
                       sum_coordinates(result.point) < 1};
 }
 
 /// x against 1 / x over four to six decades. KS is the geometric mean of the bounds.
-inline CheckedRun search_reciprocal(std::uint64_t seed) {
+inline CheckedRun search_reciprocal(const Searcher& search, std::uint64_t seed) {
   const double upper = std::pow(10, seed % 2 == 0 ? 2 : nk::Random{seed}.uniform(2, 3));
   const auto simulator = [](VectorView x) { return Vector{{x[0], 1 / x[0]}}; };
-  const nk::SearchResult result =
-      nk::search(simulator, nk::Box{1 / upper, upper}, nk::KalaiSmorodinsky{},
-                 {.evaluations = 20, .seed = seed});
+  const nk::SearchResult result = search(simulator, nk::Box{1 / upper, upper},
+                                         nk::KalaiSmorodinsky{}, {.evaluations = 20, .seed = seed});
   return {result, result.failures == 0 && std::abs(result.point[0] - 1) < 0.1};
 }
 
 /// The front ends in a trade-off of thousands to one, which sets the nadir.
-inline CheckedRun search_steep_end(std::uint64_t seed) {
+inline CheckedRun search_steep_end(const Searcher& search, std::uint64_t seed) {
   nk::Random random{seed};
   const double cost = random.uniform(2, 6);
   const double gain = std::pow(10, random.uniform(-3.5, -2.5));
   const auto simulator = [&](VectorView x) {
     return Vector{{x[0] + cost * x[1], 1 - x[0] - gain * x[1]}};
   };
-  const nk::SearchResult result = nk::search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
-                                             {.seed = seed, .tolerance = 0.005});
+  const nk::SearchResult result =
+      search(simulator, make_cube(2), nk::KalaiSmorodinsky{}, {.seed = seed, .tolerance = 0.005});
   const double exact = (1 + cost) / (2 + cost) * (1 + gain);
   return {result, result.status == nk::Status::converged &&
                       std::abs(result.point[0] - exact) < 0.01 && result.point[1] < 0.01};
 }
 
-inline CheckedRun search_sphere_to_tolerance(std::uint64_t seed) {
-  const nk::SearchResult result = nk::search(problems::dtlz2, make_cube(5), nk::KalaiSmorodinsky{},
-                                             {.evaluations = 60, .seed = seed, .tolerance = 0.02});
+inline CheckedRun search_sphere_to_tolerance(const Searcher& search, std::uint64_t seed) {
+  const nk::SearchResult result = search(problems::dtlz2, make_cube(5), nk::KalaiSmorodinsky{},
+                                         {.evaluations = 60, .seed = seed, .tolerance = 0.02});
   return {result, result.status != nk::Status::converged ||
-                      nk::detail::find_maximum(problems::dtlz2(result.point)) < 0.54};
+                      problems::dtlz2(result.point).maxCoeff() < 0.54};
 }
 
 /// Half of the readings are 0, and the mean is (2 - x) / sqrt(2 pi).
-inline CheckedRun search_zero_inflated(std::uint64_t seed) {
+inline CheckedRun search_zero_inflated(const Searcher& search, std::uint64_t seed) {
   const auto simulator = [](VectorView x, std::uint64_t trial_seed) {
     return Vector{{x[0], (2 - x[0]) * std::max(0.0, nk::Random{trial_seed}.normal())}};
   };
-  const nk::SearchResult result = nk::search(simulator, make_cube(1), nk::KalaiSmorodinsky{},
-                                             {.evaluations = 40, .seed = seed});
+  const nk::SearchResult result =
+      search(simulator, make_cube(1), nk::KalaiSmorodinsky{}, {.evaluations = 40, .seed = seed});
   const double mean = 0.3989 * (2 - result.point[0]);
   return {result, !result.observed &&
                       std::abs(result.objectives[1] - mean) < 3 * result.deviations[1] &&
@@ -178,27 +191,27 @@ inline CheckedRun search_zero_inflated(std::uint64_t seed) {
 }
 
 /// One run in ten adds a constant to both objectives, or for every third seed subtracts it.
-inline CheckedRun search_with_outliers(std::uint64_t seed) {
+inline CheckedRun search_with_outliers(const Searcher& search, std::uint64_t seed) {
   const double offset = nk::Random{seed}.uniform(3, 10) * (seed % 3 == 0 ? -1 : 1);
   const auto simulator = [&](VectorView x, std::uint64_t trial_seed) {
     const double error = nk::Random{trial_seed}.uniform() < 0.1 ? offset : 0;
     return Vector{{compute_squared_distance(x, Vector{{0.2, 0.2}}) + error,
                    compute_squared_distance(x, Vector{{0.8, 0.8}}) + error}};
   };
-  const nk::SearchResult result = nk::search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
-                                             {.evaluations = 30, .seed = seed});
+  const nk::SearchResult result =
+      search(simulator, make_cube(2), nk::KalaiSmorodinsky{}, {.evaluations = 30, .seed = seed});
   return {result, result.failures == 0 &&
                       compute_squared_distance(result.point, Vector{{0.5, 0.5}}) < 0.03 * 0.03};
 }
 
 /// Mass against a violation: the answer is within 0.02, and no evaluation dominates it.
-inline CheckedRun search_violation_objective(std::uint64_t seed) {
+inline CheckedRun search_violation_objective(const Searcher& search, std::uint64_t seed) {
   const Problem problem = make_monomial_problem(StressLimit::as_objective, seed);
   const bool is_copula = seed % 2 == 0;
   const nk::SearchResult result =
-      nk::search(problem.function, nk::Box{problem.lower, problem.upper},
-                 is_copula ? nk::Solution{nk::CopulaKalaiSmorodinsky{}} : nk::KalaiSmorodinsky{},
-                 {.seed = seed});
+      search(problem.function, nk::Box{problem.lower, problem.upper},
+             is_copula ? nk::Solution{nk::CopulaKalaiSmorodinsky{}} : nk::KalaiSmorodinsky{},
+             {.seed = seed});
   const Vector truth = problem.function(result.point);
   bool is_dominated = false;
   for (Index row = 0; row < result.evaluated_outputs.rows(); ++row) {
@@ -209,7 +222,7 @@ inline CheckedRun search_violation_objective(std::uint64_t seed) {
 }
 
 /// Three targets that conflict in x0 and x1. Only the last output depends on x2.
-inline CheckedRun search_calibration(std::uint64_t seed) {
+inline CheckedRun search_calibration(const Searcher& search, std::uint64_t seed) {
   nk::Random random{seed};
   const std::vector<double> targets{random.uniform(0.1, 0.3), random.uniform(0.1, 0.3),
                                     random.uniform(1.6, 2)};
@@ -225,8 +238,8 @@ inline CheckedRun search_calibration(std::uint64_t seed) {
     return errors;
   };
   const nk::Box cube = make_cube(3);
-  const nk::SearchResult result = nk::search(simulator, cube, nk::KalaiSmorodinsky{},
-                                             {.evaluations = 36, .seed = seed, .targets = targets});
+  const nk::SearchResult result = search(simulator, cube, nk::KalaiSmorodinsky{},
+                                         {.evaluations = 36, .seed = seed, .targets = targets});
   const Reference reference{
       {.name = "", .lower = cube.lower(), .upper = cube.upper(), .function = squared_errors},
       false};
@@ -236,7 +249,9 @@ inline CheckedRun search_calibration(std::uint64_t seed) {
 
 inline std::vector<Family> list_hard_families() {
   const auto simplex = [](RegionForm form, const nk::Solution& solution) {
-    return [=](std::uint64_t seed) { return search_simplex(seed, form, solution); };
+    return [=](const Searcher& search, std::uint64_t seed) {
+      return search_simplex(search, seed, form, solution);
+    };
   };
   return {
       {"small ball", search_small_ball},
@@ -246,8 +261,13 @@ inline std::vector<Family> list_hard_families() {
       {"simplex as linear row, copula KS",
        simplex(RegionForm::linear, nk::CopulaKalaiSmorodinsky{})},
       {"clipped constraint",
-       [](std::uint64_t seed) { return search_clipped_constraint(seed, false); }},
-      {"flag constraint", [](std::uint64_t seed) { return search_clipped_constraint(seed, true); }},
+       [](const Searcher& search, std::uint64_t seed) {
+         return search_clipped_constraint(search, seed, false);
+       }},
+      {"flag constraint",
+       [](const Searcher& search, std::uint64_t seed) {
+         return search_clipped_constraint(search, seed, true);
+       }},
       {"detached region", search_detached_region},
       {"threshold", search_threshold},
       {"reciprocal", search_reciprocal},

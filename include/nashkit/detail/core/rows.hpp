@@ -5,6 +5,7 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace nashkit::detail {
@@ -116,6 +117,15 @@ template <class Dense>
     }
   }
   return taken;
+}
+
+/// Appends the rows of `bottom` to `top`.
+template <class Dense>
+[[gnu::noinline]] void extend_rows(Dense& top, const Dense& bottom) {
+  Dense result(top.rows() + bottom.rows(), top.cols());
+  result.topRows(top.rows()) = top;
+  result.bottomRows(bottom.rows()) = bottom;
+  top = std::move(result);
 }
 
 [[gnu::noinline]] inline Matrix stack_rows(const std::vector<Vector>& rows, Index columns) {

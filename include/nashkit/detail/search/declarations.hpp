@@ -10,6 +10,7 @@ namespace nashkit::detail {
 class SolutionStrategy;
 class TrialStore;
 struct AcquisitionState;
+struct SearchParameters;
 
 template <SolutionConcept Concept>
 std::shared_ptr<const SolutionStrategy> make_solution_strategy(Concept solution);

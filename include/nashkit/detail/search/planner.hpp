@@ -1,21 +1,24 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
+#include <cstdint>
+#include <memory>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/core/thread_pool.hpp>
-#include <nashkit/detail/search/acquisition/acquisition_state.hpp>
-#include <nashkit/detail/search/acquisition/confirmation.hpp>
-#include <nashkit/detail/search/acquisition/constraint_test.hpp>
+#include <nashkit/detail/search/acquisition/answer_checks.hpp>
+#include <nashkit/detail/search/acquisition/context_impl.hpp>
 #include <nashkit/detail/search/acquisition/front_check.hpp>
 #include <nashkit/detail/search/acquisition/point_selection.hpp>
-#include <nashkit/detail/search/acquisition/repeat_selection.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
-#include <nashkit/detail/search/models/feasibility_scores.hpp>
+#include <nashkit/detail/search/models/output_prediction.hpp>
+#include <nashkit/detail/search/models/repeat_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/posterior/recommendation.hpp>
 #include <nashkit/detail/search/posterior/solution_estimate.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
@@ -28,7 +31,9 @@
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/search/acquisition/context.hpp>
 #include <nashkit/search/options.hpp>
+#include <numbers>
 #include <optional>
+#include <utility>
 #include <vector>
 
 namespace nashkit::detail {
@@ -40,146 +45,240 @@ class Planner {
           ThreadPool& threads)
       : problem_{&problem}, history_{&history}, cache_{&cache}, threads_{&threads} {}
 
+  /// Offers the trial to each policy in order, until one returns a point.
   Vector choose_point() {
-    std::optional<Vector> point;
-    if (history_->size() < problem_->get_initial_count()) {
-      point = choose_design_point();
-    } else if (cache_->get_training_data().size() >= 2) {
-      point = choose_repeat();
-      point = point ? point : choose_informative_point();
+    const PlannerParameters& parameters = problem_->parameters.planner;
+    // clang-format off
+    const std::array policies{
+        Policy{Input::space,      1,                                  &Planner::choose_design_point},
+        Policy{Input::surrogate,  parameters.repeat_share,            &Planner::choose_repeat},
+        Policy{Input::surrogate,  1,                                  &Planner::choose_mixed_deviation},
+        Policy{Input::answer,     parameters.confirmation_share,      &Planner::choose_confirmation},
+        Policy{Input::candidates, parameters.feasibility_share,       &Planner::choose_feasible_point},
+        Policy{Input::candidates, 1,                                  &Planner::choose_likely_feasible_point},
+        Policy{Input::front,      parameters.tie_test_share,          &Planner::choose_tie_test},
+        Policy{Input::front,      parameters.extreme_point_share,     &Planner::choose_extreme_point},
+        Policy{Input::front,      parameters.front_exploration_share, &Planner::choose_unexplored_front_point},
+        Policy{Input::candidates, parameters.constraint_test_share,   &Planner::choose_constraint_test},
+        Policy{Input::candidates, 1,                                  &Planner::maximize_criterion}};
+    // clang-format on
+    Step step;
+    const Index step_index = std::max<Index>(history_->size() - problem_->get_initial_count(), 0);
+    for (const Policy& policy : policies) {
+      if (is_scheduled(step_index, policy.share, std::numbers::phi) &&
+          prepare_input(policy.input, step)) {
+        if (std::optional<Vector> point = (this->*policy.choose)(step)) {
+          return *std::move(point);
+        }
+      }
     }
-    return point ? *point : choose_space_filling_point();
+    return choose_space_filling_point();
   }
 
  private:
-  static constexpr Index least_count_for_repeat = 18;
-  static constexpr double settled_gap = 0.02;
+  /// What a policy reads. Each requires those before it.
+  enum class Input : std::uint8_t { space, surrogate, answer, candidates, front };
 
-  std::optional<Vector> choose_informative_point() {
-    if (const DirectEstimate* direct = cache_->get_direct_estimate()) {
-      return direct->choose_point(*history_);
+  /// What the policies share during one call of `choose_point`. The surrogate and the estimate are
+  /// conditioned on the pending trials.
+  struct Step {
+    [[nodiscard]] const SolutionPosterior& get_posterior() const {
+      return estimate->get_posterior();
     }
-    const std::optional<Vector> point = choose_confirmation();
-    return point ? point : choose_by_posterior();
+
+    const SurrogateModel* surrogate = nullptr;
+    SolutionEstimate* estimate = nullptr;
+    std::unique_ptr<const SurrogateModel> conditioned_surrogate;
+    std::unique_ptr<SolutionEstimate> conditioned_estimate;
+    std::unique_ptr<const EligiblePoints> eligible;
+    std::unique_ptr<const FrontCheck> front;
+  };
+
+  struct Policy {
+    Input input;
+    double share;  ///< Of the steps after the initial design, on which it is offered the trial.
+    std::optional<Vector> (Planner::*choose)(const Step&);
+  };
+
+  /// Computes `input` if it is missing, and returns whether it exists.
+  bool prepare_input(Input input, Step& step) {
+    return (input < Input::surrogate || (history_->size() >= problem_->get_initial_count() &&
+                                         cache_->get_training_data().size() >= 2)) &&
+           (input < Input::answer || cache_->get_direct_estimate() == nullptr) &&
+           (input < Input::candidates || prepare_candidates(step)) &&
+           (input < Input::front || prepare_front(step));
   }
 
-  std::optional<Vector> choose_design_point() {
+  bool prepare_candidates(Step& step) {
+    if (!step.eligible) {
+      if (const std::vector<Vector> pending = history_->list_pending_points(); pending.empty()) {
+        step.surrogate = &cache_->get_surrogate();
+        step.estimate = &cache_->get_estimate();
+      } else {
+        step.conditioned_surrogate =
+            std::make_unique<const SurrogateModel>(cache_->get_surrogate().condition(
+                stack_rows(pending, problem_->space.get_dimension())));
+        step.surrogate = step.conditioned_surrogate.get();
+        step.conditioned_estimate = cache_->make_estimate(
+            *step.surrogate, Random{problem_->options.seed, 'a', history_->get_next_id()});
+        step.estimate = step.conditioned_estimate.get();
+      }
+      step.eligible = std::make_unique<const EligiblePoints>(step.estimate->get_candidates().points,
+                                                             *step.surrogate, *history_);
+    }
+    return !step.eligible->get_rows().empty() &&
+           !step.estimate->get_candidates().solution_candidate_rows.empty() &&
+           !step.surrogate->has_constant_violation();
+  }
+
+  bool prepare_front(Step& step) const {
+    if (!step.front && step.surrogate->has_feasible_reading() &&
+        step.estimate->get_candidates().solver->uses_extremes()) {
+      step.front =
+          std::make_unique<const FrontCheck>(*step.surrogate, step.get_posterior(), *history_);
+    }
+    return step.front != nullptr;
+  }
+
+  std::optional<Vector> choose_design_point(const Step& /*step*/) {
+    if (history_->size() >= problem_->get_initial_count()) {
+      return std::nullopt;
+    }
     const SearchSpace& space = problem_->space;
     if (design_.rows() != problem_->get_initial_count()) {
       Random random{problem_->options.seed, 'i'};
       design_ = space.convert_quantiles(
-          generate_latin_hypercube(problem_->get_initial_count(), space.dimension(), random));
+          generate_latin_hypercube(problem_->get_initial_count(), space.get_dimension(), random));
     }
     const Vector point = space.from_unit_point(get_row(design_, history_->size()));
-    return space.feasible(point) && count_trials(point_key(point)) == 0 ? std::optional{point}
-                                                                        : std::nullopt;
+    return space.is_feasible(point) && count_trials(compute_point_key(point)) == 0
+               ? std::optional{point}
+               : std::nullopt;
   }
 
   /// Early models often take their own error for noise, so a repeat waits for more results.
-  std::optional<Vector> choose_repeat() {
+  std::optional<Vector> choose_repeat(const Step& /*step*/) {
     const TrainingData& data = cache_->get_training_data();
-    if (data.size() < std::max(problem_->get_least_tested_count(), least_count_for_repeat)) {
+    if (data.size() < std::max(problem_->get_least_tested_count(),
+                               problem_->parameters.planner.least_count_for_repeat)) {
       return std::nullopt;
     }
     const std::optional<Index> row = select_repeat(cache_->get_surrogate());
     if (!row ||
         std::ranges::any_of(
             history_->list_pending_points(),
-            [&](const Vector& point) { return data.row_of.contains(point_key(point)); }) ||
-        cache_->get_surrogate().failed_at(row_key(data.points, *row))) {
+            [&](const Vector& point) { return data.row_of.contains(compute_point_key(point)); }) ||
+        cache_->get_surrogate().has_failed_at(compute_row_key(data.points, *row))) {
       return std::nullopt;
     }
     return get_row(data.points, *row);
   }
 
+  std::optional<Vector> choose_mixed_deviation(const Step& /*step*/) {
+    const DirectEstimate* direct = cache_->get_direct_estimate();
+    return direct != nullptr ? direct->choose_point(*history_) : std::nullopt;
+  }
+
   /// The incumbent again if its one failure may be transient. Near the end of the search, a point
   /// that would be a better answer, or a safer one, if it had been evaluated.
-  std::optional<Vector> choose_confirmation() {
+  std::optional<Vector> choose_confirmation(const Step& /*step*/) {
     const SurrogateModel& surrogate = cache_->get_surrogate();
     const SearchOptions& options = problem_->options;
     const Index remaining = options.evaluations - history_->size();
-    const Index last_count = surrogate.any_failed()
-                                 ? std::clamp<Index>(options.evaluations / 8, 2, 6)
-                                 : std::clamp<Index>(options.evaluations / 16, 1, 3);
-    const bool is_near_end = 0 < remaining && remaining <= last_count;
+    const PlannerParameters& parameters = problem_->parameters.planner;
+    const FinalTrials& final_trials =
+        surrogate.has_failures() ? parameters.final_trials_after_failure : parameters.final_trials;
+    const bool is_near_end =
+        0 < remaining && remaining <= std::clamp(options.evaluations / final_trials.budget_divisor,
+                                                 final_trials.least_count, final_trials.max_count);
     const std::optional<Recommendation> recommendation =
-        surrogate.any_failed() || is_near_end || options.tolerance > 0
+        surrogate.has_failures() || is_near_end || options.tolerance > 0
             ? cache_->get_recommendation()
             : std::nullopt;
     if (!recommendation) {
       return std::nullopt;
     }
     const SolutionPosterior& posterior = recommendation->get_posterior();
-    Vector incumbent = posterior.point(posterior.incumbent);
-    const PointKey key = point_key(incumbent);
-    if (surrogate.failed_at(key) && count_trials(key) == 1) {
+    Vector incumbent = posterior.get_point(posterior.incumbent);
+    const PointKey key = compute_point_key(incumbent);
+    if (surrogate.has_failed_at(key) && count_trials(key) == 1) {
       return incumbent;
     }
     if (!is_near_end && !(options.tolerance > 0 && recommendation->estimate_uncertainty(
                                                        posterior.incumbent) <= options.tolerance)) {
       return std::nullopt;
     }
-    if (surrogate.any_failed()) {
+    if (surrogate.has_failures()) {
       if (std::optional<Vector> point =
               EligiblePoints{posterior.set.points, surrogate, *history_}.select_best(
                   score_confirmation(surrogate, posterior))) {
         return point;
       }
     }
-    const bool is_answer_known =
-        cache_->get_training_data().row_of.contains(point_key(posterior.point(posterior.answer)));
-    const bool is_useful = surrogate.exact() && count_trials(key) == 0 &&
+    const bool is_answer_known = cache_->get_training_data().row_of.contains(
+        compute_point_key(posterior.get_point(posterior.answer)));
+    const bool is_useful = surrogate.is_exact() && count_trials(key) == 0 &&
                            history_->list_pending_points().empty() &&
                            (is_near_end || !is_answer_known);
     return is_useful ? std::optional{incumbent} : std::nullopt;
   }
 
-  std::optional<Vector> choose_by_posterior() {
-    const std::vector<Vector> pending = history_->list_pending_points();
-    if (pending.empty()) {
-      return choose_candidate(cache_->get_surrogate(), cache_->get_estimate());
-    }
-    SurrogateModel surrogate = cache_->get_surrogate();
-    surrogate.add_fantasy_observations(stack_rows(pending, problem_->space.dimension()));
-    const Random random{problem_->options.seed, 'a', history_->next_id()};
-    return choose_candidate(surrogate, *cache_->make_estimate(surrogate, random));
+  // NOLINTBEGIN(readability-convert-member-functions-to-static,
+  // readability-make-member-function-const): all policies have one type
+
+  /// While no reading is feasible, the point that is most probably so.
+  std::optional<Vector> choose_feasible_point(const Step& step) {
+    return step.surrogate->has_feasible_reading()
+               ? std::nullopt
+               : step.eligible->select_best(
+                     score_feasibility(*step.surrogate, step.estimate->get_candidates().points));
   }
 
-  /// Every other trial seeks a feasible reading while there is none, and later an end of the front
-  /// that the answer depends on. Once the answer is settled, the others test the constraints that
-  /// confine it. The criterion chooses the rest.
-  std::optional<Vector> choose_candidate(const SurrogateModel& surrogate,
-                                         SolutionEstimate& estimate) {
-    const CandidateSet& set = estimate.get_candidates();
-    const EligiblePoints eligible{set.points, surrogate, *history_};
-    if (eligible.get_rows().empty() || set.contenders.empty() ||
-        surrogate.has_constant_violation()) {
+  /// The same, if the incumbent may well be feasible.
+  std::optional<Vector> choose_likely_feasible_point(const Step& step) {
+    return !step.surrogate->has_feasible_reading() &&
+                   problem_->parameters.planner.feasibility_share > 0 &&
+                   step.get_posterior().get_violation_probability(step.get_posterior().incumbent) <
+                       problem_->parameters.planner.max_violation_probability
+               ? choose_feasible_point(step)
+               : std::nullopt;
+  }
+
+  std::optional<Vector> choose_tie_test(const Step& step) {
+    return step.front->choose_tie_test(problem_->options.tolerance);
+  }
+
+  std::optional<Vector> choose_extreme_point(const Step& step) {
+    return step.front->choose_extreme_point(problem_->options.tolerance);
+  }
+
+  std::optional<Vector> choose_unexplored_front_point(const Step& step) {
+    return step.front->choose_unexplored_point(problem_->options.tolerance);
+  }
+
+  /// Once the answer is settled, a test of the constraints that confine it.
+  std::optional<Vector> choose_constraint_test(const Step& step) {
+    if (step.surrogate->get_output_count() == step.surrogate->get_objective_count() ||
+        !step.surrogate->has_feasible_reading()) {
       return std::nullopt;
     }
-    const Index step = history_->size() - problem_->get_initial_count();
-    const SolutionPosterior& posterior = estimate.get_posterior();
-    std::optional<Vector> point;
-    if (!surrogate.has_feasible_reading()) {
-      const bool is_promising = posterior.get_violation_probability(posterior.incumbent) < 0.9F;
-      point = step % 2 == 0 || is_promising
-                  ? eligible.select_best(score_feasibility(surrogate, set.points))
-                  : std::nullopt;
-    } else if (step % 2 == 0 && step > 0 && set.solver->uses_extremes()) {
-      point = FrontCheck{surrogate, posterior, *history_}.choose_point(problem_->options.tolerance);
-    } else if (posterior.get_expected_gap(posterior.incumbent) <=
-               std::max(problem_->options.tolerance, settled_gap)) {
-      point = find_constraint_test(surrogate, posterior, *history_);
-    }
-    return point ? point : maximize_criterion(surrogate, estimate, eligible);
+    const SolutionPosterior& posterior = step.get_posterior();
+    return posterior.get_expected_gap(posterior.incumbent) <=
+                   std::max(problem_->options.tolerance, problem_->parameters.planner.settled_gap)
+               ? find_constraint_test(*step.surrogate, posterior, *history_)
+               : std::nullopt;
   }
 
-  std::optional<Vector> maximize_criterion(const SurrogateModel& surrogate,
-                                           SolutionEstimate& estimate,
-                                           const EligiblePoints& eligible) {
-    AcquisitionState state{.surrogate = surrogate,
+  // NOLINTEND(readability-convert-member-functions-to-static,
+  // readability-make-member-function-const)
+
+  std::optional<Vector> maximize_criterion(const Step& step) {
+    SolutionEstimate& estimate = *step.estimate;
+    const EligiblePoints& eligible = *step.eligible;
+    AcquisitionState state{.surrogate = *step.surrogate,
                            .estimate = estimate,
                            .eligible_rows = eligible.get_rows(),
-                           .random = Random{problem_->options.seed, 'c', history_->next_id()},
+                           .random = Random{problem_->options.seed, 'c', history_->get_next_id()},
                            .threads = *threads_};
     const Vector scores = problem_->options.criterion.score(AcquisitionContext{state});
     require(scores.size() == estimate.get_candidates().size(),
@@ -195,8 +294,8 @@ class Planner {
 
   [[nodiscard]] Index count_trials(PointKey key) const {
     Index count = 0;
-    for (const auto& [id, entry] : history_->trials()) {
-      count += point_key(entry.point) == key ? 1 : 0;
+    for (const auto& [id, entry] : history_->get_trials()) {
+      count += compute_point_key(entry.point) == key ? 1 : 0;
     }
     return count;
   }
@@ -207,11 +306,11 @@ class Planner {
       return *point;
     }
     const TrainingData& data = cache_->get_training_data();
-    const Matrix& points = data.size() > 0 ? data.points : problem_->space.sample();
+    const Matrix& points = data.size() > 0 ? data.points : problem_->space.get_sample();
     Index best_row = 0;
     Index best_count = history_->size() + 1;
     for (Index row = 0; row < points.rows(); ++row) {
-      if (const Index count = count_trials(row_key(points, row)); count < best_count) {
+      if (const Index count = count_trials(compute_row_key(points, row)); count < best_count) {
         best_row = row;
         best_count = count;
       }

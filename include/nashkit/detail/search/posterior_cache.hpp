@@ -9,10 +9,10 @@
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/output_map.hpp>
-#include <nashkit/detail/search/posterior/direct_estimate.hpp>
 #include <nashkit/detail/search/posterior/recommendation.hpp>
 #include <nashkit/detail/search/posterior/solution_estimate.hpp>
 #include <nashkit/detail/search/search_problem.hpp>
+#include <nashkit/detail/search/solutions/solution_strategy.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <optional>
 
@@ -41,13 +41,14 @@ class PosteriorCache {
   }
 
   [[nodiscard]] OutputMap get_output_map() const {
-    return problem_->make_output_map(history_->outputs());
+    return problem_->make_output_map(history_->get_output_count());
   }
 
   const TrainingData& get_training_data() {
     if (!training_data_) {
-      training_data_ = std::make_unique<const TrainingData>(
-          *history_, problem_->space.dimension(), problem_->get_default_noise(), get_output_map());
+      training_data_ =
+          std::make_unique<const TrainingData>(*history_, problem_->space.get_dimension(),
+                                               problem_->get_default_noise(), get_output_map());
     }
     return *training_data_;
   }
@@ -57,7 +58,7 @@ class PosteriorCache {
     if (!surrogate_) {
       surrogate_ = std::make_unique<const SurrogateModel>(
           problem_->space, get_training_data(), get_output_map().get_constraint_count(),
-          problem_->options.targets, hyperparameters_, *threads_);
+          problem_->options.targets, problem_->parameters, hyperparameters_, *threads_);
     }
     return *surrogate_;
   }
@@ -66,15 +67,16 @@ class PosteriorCache {
   const DirectEstimate* get_direct_estimate() {
     if (!direct_estimate_ && get_training_data().size() > 0) {
       direct_estimate_ = problem_->strategy->estimate_directly(
-          get_surrogate(), Random{problem_->options.seed, 'b', history_->finished().size()});
+          get_surrogate(),
+          Random{problem_->options.seed, 'b', history_->get_finished_ids().size()});
     }
     return direct_estimate_.get();
   }
 
   SolutionEstimate& get_estimate() {
     if (!estimate_) {
-      estimate_ = make_estimate(get_surrogate(),
-                                Random{problem_->options.seed, 'b', history_->finished().size()});
+      estimate_ = make_estimate(get_surrogate(), Random{problem_->options.seed, 'b',
+                                                        history_->get_finished_ids().size()});
     }
     return *estimate_;
   }
@@ -87,7 +89,8 @@ class PosteriorCache {
 
   /// Empty if no trial has succeeded, or the failures rule out every point.
   std::optional<Recommendation> get_recommendation() {
-    if (get_training_data().size() == 0 || get_estimate().get_candidates().contenders.empty()) {
+    if (get_training_data().size() == 0 ||
+        get_estimate().get_candidates().solution_candidate_rows.empty()) {
       return std::nullopt;
     }
     return Recommendation{get_surrogate(), get_estimate().get_posterior(), *problem_->strategy};
@@ -95,7 +98,7 @@ class PosteriorCache {
 
   /// The uncertainty of the answer, or NaN if there is none or the initial design is unfinished.
   double estimate_uncertainty() {
-    if (std::ssize(history_->finished()) < problem_->get_initial_count()) {
+    if (std::ssize(history_->get_finished_ids()) < problem_->get_initial_count()) {
       return not_a_number;
     }
     if (const DirectEstimate* direct = get_direct_estimate()) {

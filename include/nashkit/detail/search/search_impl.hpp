@@ -17,6 +17,7 @@
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/output_map.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/planner.hpp>
 #include <nashkit/detail/search/posterior/recommendation.hpp>
 #include <nashkit/detail/search/posterior_cache.hpp>
@@ -43,8 +44,9 @@ namespace nashkit {
 
 /// It is on the heap, because its members point at each other and a `Search` can move.
 struct Search::State {
-  State(const Space& space, const Solution& solution, SearchOptions options)
-      : problem{space, solution, std::move(options)} {}
+  State(const Space& space, const Solution& solution, SearchOptions options,
+        const detail::SearchParameters& parameters)
+      : problem{space, solution, std::move(options), parameters} {}
 
   /// With every digit.
   static std::string format_exactly(const VectorView& values) {
@@ -66,7 +68,11 @@ struct Search::State {
 };
 
 NASHKIT_INLINE Search::Search(const Space& space, Solution solution, SearchOptions options)
-    : state_{std::make_unique<State>(space, solution, std::move(options))} {}
+    : Search{space, solution, std::move(options), detail::SearchParameters{}} {}
+
+NASHKIT_INLINE Search::Search(const Space& space, const Solution& solution, SearchOptions options,
+                              const detail::SearchParameters& parameters)
+    : state_{std::make_unique<State>(space, solution, std::move(options), parameters)} {}
 
 NASHKIT_INLINE Search::Search(Search&& other) noexcept = default;
 NASHKIT_INLINE Search& Search::operator=(Search&& other) noexcept = default;
@@ -82,10 +88,10 @@ NASHKIT_INLINE bool Search::done() const {
 NASHKIT_INLINE Trial Search::ask() {
   detail::require(!state_->stopping.is_exhausted(),
                   "every point of the space has been asked; call done() before ask()");
-  state_->problem.check_name_count(state_->history.outputs());
+  state_->problem.check_name_count(state_->history.get_output_count());
   state_->store.check_capacity(1);
   const JournalEntry entry =
-      state_->store.make_entry(state_->history.next_id(), state_->planner.choose_point());
+      state_->store.make_entry(state_->history.get_next_id(), state_->planner.choose_point());
   state_->store.record({&entry, 1});
   return {.id = entry.id, .point = entry.point, .seed = entry.seed};
 }
@@ -108,7 +114,7 @@ NASHKIT_INLINE void Search::tell(Index id, VectorView outputs, VectorView noise_
         detail::to_vector(noise_variances.data(), noise_variances.size()));
     state_->store.record({&entry, 1});
     is_recorded = true;
-    state_->problem.check_name_count(state_->history.outputs());
+    state_->problem.check_name_count(state_->history.get_output_count());
   } catch (const InvalidArgument& error) {
     throw InvalidArgument{fmt::format("{}. Trial {} at {} gave {}, which is {}", error.what(), id,
                                       State::format_exactly(state_->store.get_entry(id).point),
@@ -133,12 +139,12 @@ NASHKIT_INLINE void Search::tell_all(MatrixView points, MatrixView outputs,
   std::vector<JournalEntry> entries;
   entries.reserve(points.rows());
   std::vector<Trial> waiting = pending();
-  Index next_id = state_->history.next_id();
+  Index next_id = state_->history.get_next_id();
   for (Index row = 0; row < points.rows(); ++row) {
     const Vector point = detail::get_row(points, row);
     const auto trial = std::ranges::find_if(waiting, [&](const Trial& asked) {
       return asked.point.size() == point.size() &&
-             detail::point_key(asked.point) == detail::point_key(point);
+             detail::compute_point_key(asked.point) == detail::compute_point_key(point);
     });
     const bool is_pending = trial != waiting.end();
     entries.push_back(
@@ -151,7 +157,7 @@ NASHKIT_INLINE void Search::tell_all(MatrixView points, MatrixView outputs,
       waiting.erase(trial);
     }
   }
-  state_->store.check_capacity(next_id - state_->history.next_id());
+  state_->store.check_capacity(next_id - state_->history.get_next_id());
   state_->store.record(entries);
 }
 
@@ -175,7 +181,7 @@ NASHKIT_INLINE void Search::retry(Index id, std::string reason) {
 
 NASHKIT_INLINE std::vector<Trial> Search::pending() const {
   std::vector<Trial> trials;
-  for (const auto& [id, entry] : state_->history.trials()) {
+  for (const auto& [id, entry] : state_->history.get_trials()) {
     if (detail::TrialHistory::is_pending(entry)) {
       trials.push_back({.id = id, .point = entry.point, .seed = entry.seed});
     }
@@ -184,7 +190,7 @@ NASHKIT_INLINE std::vector<Trial> Search::pending() const {
 }
 
 NASHKIT_INLINE SearchProgress Search::progress() const {
-  return {.evaluations = std::ssize(state_->history.finished()),
+  return {.evaluations = std::ssize(state_->history.get_finished_ids()),
           .failures = state_->cache.get_training_data().failed.rows(),
           .budget = options().evaluations,
           .uncertainty = state_->cache.estimate_uncertainty()};
@@ -193,18 +199,19 @@ NASHKIT_INLINE SearchProgress Search::progress() const {
 NASHKIT_INLINE SearchResult Search::result() const {
   const detail::TrainingData& data = state_->cache.get_training_data();
   const detail::OutputMap map = state_->cache.get_output_map();
-  SearchResult result{.evaluations = std::ssize(state_->history.finished()),
-                      .status = state_->stopping.get_status(),
-                      .evaluated_points = data.points,
-                      .evaluated_outputs = data.user_outputs,
-                      .failures = data.failed.rows(),
-                      .last_failure = data.last_failure,
-                      .variable_names = state_->store.get_layout().variables,
-                      .output_names = detail::list_names(map.get_outputs()),
-                      .output_goals = map.get_outputs(),
-                      .variable_labels = state_->store.get_layout().labels,
-                      .loaded_evaluations = std::min(state_->store.get_loaded_count(),
-                                                     std::ssize(state_->history.finished()))};
+  SearchResult result{
+      .evaluations = std::ssize(state_->history.get_finished_ids()),
+      .status = state_->stopping.get_status(),
+      .evaluated_points = data.points,
+      .evaluated_outputs = data.user_outputs,
+      .failures = data.failed.rows(),
+      .last_failure = data.last_failure,
+      .variable_names = state_->store.get_layout().variables,
+      .output_names = detail::list_names(map.get_outputs()),
+      .output_goals = map.get_outputs(),
+      .variable_labels = state_->store.get_layout().labels,
+      .loaded_evaluations = std::min(state_->store.get_loaded_count(),
+                                     std::ssize(state_->history.get_finished_ids()))};
   Status final_status = Status::infeasible;
   if (const detail::DirectEstimate* direct = state_->cache.get_direct_estimate()) {
     direct->write_answer(result);
@@ -229,9 +236,9 @@ NASHKIT_INLINE SearchPrediction Search::predict(MatrixView points) const {
   for (Index row = 0; row < points.rows(); ++row) {
     state_->problem.check_point(detail::get_row(points, row));
   }
-  detail::require(points.cols() == state_->problem.space.dimension(),
+  detail::require(points.cols() == state_->problem.space.get_dimension(),
                   "points has {} columns; the space has {} variables", points.cols(),
-                  state_->problem.space.dimension());
+                  state_->problem.space.get_dimension());
   SearchPrediction prediction =
       detail::predict_outputs(state_->cache.get_surrogate(),
                               detail::take_rows(points, detail::make_row_range(points.rows())));

@@ -10,10 +10,10 @@
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/core/thread_pool.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/search/journal/csv.hpp>
 #include <nashkit/detail/search/limits.hpp>
 #include <nashkit/detail/search/output_map.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>  // IWYU pragma: keep
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
@@ -31,8 +31,10 @@ namespace nashkit::detail {
 /// The validated arguments of a search. Only the results that are loaded or told change it: they
 /// may raise the budget, and extend the fixed axes of the space.
 struct SearchProblem {
-  SearchProblem(const Space& user_space, const Solution& solution, SearchOptions user_options)
+  SearchProblem(const Space& user_space, const Solution& solution, SearchOptions user_options,
+                const SearchParameters& search_parameters)
       : options{validate_options(std::move(user_options), solution)},
+        parameters{search_parameters},
         space{user_space, options.feasible, options.variable_constraints},
         strategy{solution.get_strategy()} {
     check_names();
@@ -56,8 +58,8 @@ struct SearchProblem {
   }
 
   [[nodiscard]] Index get_initial_count() const {
-    return options.initial.value_or(
-        std::min(space.dimension() + space.get_input_count() + 2, (options.evaluations + 1) / 2));
+    return options.initial.value_or(std::min(space.get_dimension() + space.get_input_count() + 2,
+                                             (options.evaluations + 1) / 2));
   }
 
   /// A model of the initial design alone is overconfident, so this many results must first test it.
@@ -68,7 +70,7 @@ struct SearchProblem {
   /// As `TrainingData` takes it.
   [[nodiscard]] Vector get_default_noise() const {
     if (options.noise_variances.empty()) {
-      return make_vector(1, options.noise == Noise::none ? 0 : not_a_number);
+      return Vector::Constant(1, options.noise == Noise::none ? 0 : not_a_number);
     }
     return to_vector(options.noise_variances);
   }
@@ -98,12 +100,12 @@ struct SearchProblem {
   }
 
   void check_point(const Vector& point) const {
-    require(point.size() == space.dimension(),
+    require(point.size() == space.get_dimension(),
             "point has {} coordinates; the space has {} variables", point.size(),
-            space.dimension());
+            space.get_dimension());
     const Vector unit = space.to_unit_point(point);
     for (Index j = 0; j < unit.size(); ++j) {
-      const Axis& axis = space.axes()[j];
+      const Axis& axis = space.get_axes()[j];
       if (!std::isfinite(point[j]) || (axis.lower < axis.upper && !(std::abs(unit[j]) < 1e6))) {
         require(false,
                 "point is {}; it must be finite, near the space, and positive where on a log scale",
@@ -142,6 +144,7 @@ struct SearchProblem {
   }
 
   SearchOptions options;
+  SearchParameters parameters;
   SearchSpace space;
   std::shared_ptr<const SolutionStrategy> strategy;
 
@@ -152,7 +155,7 @@ struct SearchProblem {
     if (names.empty()) {
       return;
     }
-    for (const Axis& axis : space.axes()) {
+    for (const Axis& axis : space.get_axes()) {
       names.push_back(axis.name);
     }
     for (std::string& name : names) {

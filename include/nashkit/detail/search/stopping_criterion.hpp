@@ -5,7 +5,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/search/acquisition/constraint_test.hpp>
+#include <nashkit/detail/search/acquisition/answer_checks.hpp>
 #include <nashkit/detail/search/acquisition/front_check.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
@@ -29,7 +29,7 @@ class StoppingCriterion {
 
   /// Whether every point has been tried, and a repeat would add no information.
   bool is_exhausted() {
-    if (!problem_->space.complete() || history_->size() < count_distinct_points()) {
+    if (!problem_->space.is_enumerated() || history_->size() < count_distinct_points()) {
       return false;
     }
     return !find_furthest_point(problem_->space, *history_) && are_observations_exact();
@@ -51,13 +51,14 @@ class StoppingCriterion {
     const SurrogateModel& surrogate = cache_->get_surrogate();
     const SolutionPosterior& posterior = cache_->get_estimate().get_posterior();
     return FrontCheck{surrogate, posterior, *history_}.is_settled(tolerance) &&
-           !find_constraint_test(surrogate, posterior, *history_) &&
-           (!surrogate.exact() ||
-            data.row_of.contains(point_key(posterior.point(posterior.answer))));
+           (problem_->parameters.planner.constraint_test_share == 0 ||
+            !find_constraint_test(surrogate, posterior, *history_)) &&
+           (!surrogate.is_exact() ||
+            data.row_of.contains(compute_point_key(posterior.get_point(posterior.answer))));
   }
 
   Status get_status() {
-    const Index finished_count = std::ssize(history_->finished());
+    const Index finished_count = std::ssize(history_->get_finished_ids());
     if (finished_count == history_->size() && is_exhausted()) {
       return Status::exhausted;
     }
@@ -85,8 +86,8 @@ class StoppingCriterion {
   Index count_distinct_points() {
     if (distinct_point_count_ == 0) {
       IndexMap keys;
-      for (Index row = 0; row < problem_->space.sample().rows(); ++row) {
-        keys.insert(row_key(problem_->space.sample(), row));
+      for (Index row = 0; row < problem_->space.get_sample().rows(); ++row) {
+        keys.insert(compute_row_key(problem_->space.get_sample(), row));
       }
       distinct_point_count_ = keys.size();
     }

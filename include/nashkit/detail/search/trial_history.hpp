@@ -33,7 +33,7 @@ class TrialHistory {
       finished_.push_back(entry.id);
     }
     if (entry.event == TrialEvent::done) {
-      outputs_ = entry.outputs.size();
+      output_count_ = entry.outputs.size();
     }
   }
 
@@ -49,7 +49,7 @@ class TrialHistory {
   }
 
   /// The last entry of each trial, by id.
-  [[nodiscard]] const std::map<Index, JournalEntry>& trials() const { return latest_; }
+  [[nodiscard]] const std::map<Index, JournalEntry>& get_trials() const { return latest_; }
 
   /// The last entry of a trial that exists.
   [[nodiscard, gnu::noinline]] const JournalEntry& get_entry(Index id) const {
@@ -67,15 +67,15 @@ class TrialHistory {
   }
 
   /// The ids of the done and failed trials, in the order they ended.
-  [[nodiscard]] const std::vector<Index>& finished() const { return finished_; }
+  [[nodiscard]] const std::vector<Index>& get_finished_ids() const { return finished_; }
 
   [[nodiscard]] Index size() const { return std::ssize(latest_); }
-  [[nodiscard]] Index next_id() const {
+  [[nodiscard]] Index get_next_id() const {
     return latest_.empty() ? 0 : std::prev(latest_.end())->first + 1;
   }
 
   /// Zero until the first result.
-  [[nodiscard]] Index outputs() const { return outputs_; }
+  [[nodiscard]] Index get_output_count() const { return output_count_; }
 
  private:
   struct Starts {
@@ -86,7 +86,7 @@ class TrialHistory {
   std::map<Index, JournalEntry> latest_;
   std::map<Index, Starts> starts_;
   std::vector<Index> finished_;
-  Index outputs_ = 0;
+  Index output_count_ = 0;
 };
 
 }  // namespace nashkit::detail

@@ -54,7 +54,7 @@ class TrialStore {
       adopt_version(problem.options.simulator_version);
       notice_ += journal_->set_aside_incomplete_line();
     }
-    count_loaded(std::ssize(history.finished()));
+    count_loaded(std::ssize(history.get_finished_ids()));
     for (const std::filesystem::path& path : problem.options.imports) {
       import_results(path);
     }
@@ -98,7 +98,7 @@ class TrialStore {
   }
 
   [[nodiscard]] const JournalEntry& get_entry(Index id) const {
-    require(history_->trials().contains(id), "id is {}; no such trial was asked", id);
+    require(history_->get_trials().contains(id), "id is {}; no such trial was asked", id);
     return history_->get_entry(id);
   }
 
@@ -127,7 +127,7 @@ class TrialStore {
       entry.event = TrialEvent::failed;
       entry.note = fmt::format("outputs not finite: {}", to_string(outputs));
     }
-    problem_->check_entry(entry, history_->outputs());
+    problem_->check_entry(entry, history_->get_output_count());
     return entry;
   }
 
@@ -145,7 +145,7 @@ class TrialStore {
       return;
     }
     if (const std::string& recorded = journal_->get_contents().version; !recorded.empty()) {
-      if (history_->outputs() > 0) {
+      if (history_->get_output_count() > 0) {
         throw JournalError{
             fmt::format("journal {}: its results are from the simulator version \"{}\", and this "
                         "one is \"{}\". Name a new "
@@ -153,7 +153,7 @@ class TrialStore {
                         "or give its version as simulator_version",
                         journal_->get_path(), recorded, version)};
       }
-      reopen(history_->finished(), "the simulator has changed");
+      reopen(history_->get_finished_ids(), "the simulator has changed");
     }
     journal_->set_version(version);
   }
@@ -166,15 +166,15 @@ class TrialStore {
     }
     const RecoveryFile::Contents contents = RecoveryFile::read(path);
     for (const JournalEntry& result : contents.results) {
-      const auto trial = history_->trials().find(result.id);
-      if (trial != history_->trials().end() && TrialHistory::is_pending(trial->second) &&
+      const auto trial = history_->get_trials().find(result.id);
+      if (trial != history_->get_trials().end() && TrialHistory::is_pending(trial->second) &&
           trial->second.seed == result.seed &&
           are_nearly_equal(trial->second.point, result.point)) {
         recover_result(trial->second, result);
       }
     }
     Rows interrupted;
-    for (const auto& [id, entry] : history_->trials()) {
+    for (const auto& [id, entry] : history_->get_trials()) {
       if (contents.was_interrupted && TrialHistory::is_pending(entry) &&
           history_->get_interruption_count(id) > 0) {
         interrupted.push_back(id);
@@ -186,12 +186,12 @@ class TrialStore {
 
   /// As `Search::import_results`.
   Index import_results(const std::filesystem::path& path) {
-    Rows unmatched = history_->finished();
+    Rows unmatched = history_->get_finished_ids();
     std::vector<JournalEntry> entries;
     for (journal::Line& line : journal::read_import(path, layout_)) {
       JournalEntry& entry = line.entry;
       try {
-        problem_->check_entry(entry, history_->outputs());
+        problem_->check_entry(entry, history_->get_output_count());
         problem_->check_name_count(entry.outputs.size());
       } catch (const InvalidArgument& error) {
         throw JournalError{
@@ -207,7 +207,7 @@ class TrialStore {
         unmatched.erase(match);
         continue;
       }
-      entry.id = history_->next_id() + std::ssize(entries);
+      entry.id = history_->get_next_id() + std::ssize(entries);
       entry.seed = entry.seed == 0 ? make_entry(entry.id, {}).seed : entry.seed;
       entry.note = entry.event == TrialEvent::done ? "imported from " + path.filename().string()
                                                    : entry.note;
@@ -254,7 +254,7 @@ class TrialStore {
     for (std::size_t index = 0; JournalEntry& entry : journal.get_contents().list_entries()) {
       const std::size_t line = journal.get_contents().lines[index++].number;
       try {
-        problem_->check_entry(entry, history_->outputs());
+        problem_->check_entry(entry, history_->get_output_count());
       } catch (const InvalidArgument& error) {
         throw JournalError{fmt::format("journal {}, line {}: it does not fit this search: {}",
                                        journal.get_path(), line, error.what())};
@@ -263,14 +263,14 @@ class TrialStore {
       apply(entry);
       if (notice_.empty() && entry.event == TrialEvent::done &&
           !entry.note.starts_with("imported") && !problem_->space.contains(entry.point) &&
-          !problem_->space.restricted()) {
+          !problem_->space.is_restricted()) {
         notice_ = fmt::format(
             " The result on line {} of the journal lies outside the space, so it cannot be the "
             "answer; has it been rounded?",
             line);
       }
     }
-    problem_->check_name_count(history_->outputs());
+    problem_->check_name_count(history_->get_output_count());
   }
 
   void count_loaded(Index count) {

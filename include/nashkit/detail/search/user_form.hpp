@@ -14,7 +14,7 @@ namespace nashkit::detail {
 
 inline void convert_to_user(const OutputMap& map, const TrainingData& data, SearchResult& result) {
   // Adding a limit again would change the last digits of a reading.
-  const Index row = result.observed ? data.row_of.find(point_key(result.point)) : -1;
+  const Index row = result.observed ? data.row_of.find(compute_point_key(result.point)) : -1;
   for (Index k = 0; k < result.constraints.size(); ++k) {
     const Index index = map.get_objective_count() + k;
     result.constraints[k] = row >= 0 && data.outputs(row, index) == result.constraints[k]

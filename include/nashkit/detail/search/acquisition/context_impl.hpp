@@ -5,14 +5,28 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/config.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <nashkit/detail/search/acquisition/acquisition_state.hpp>  // IWYU pragma: keep
+#include <nashkit/detail/core/rows.hpp>
+#include <nashkit/detail/core/thread_pool.hpp>
+#include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/posterior_samples.hpp>
+#include <nashkit/detail/search/posterior/solution_estimate.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/search/acquisition/context.hpp>  // IWYU pragma: keep
 #include <optional>
+
+namespace nashkit::detail {
+
+/// The data behind an `AcquisitionContext`.
+struct AcquisitionState {
+  const SurrogateModel& surrogate;
+  SolutionEstimate& estimate;
+  const Rows& eligible_rows;  ///< The candidates that may be evaluated next.
+  Random random;
+  ThreadPool& threads;
+};
+
+}  // namespace nashkit::detail
 
 namespace nashkit {
 
@@ -21,19 +35,18 @@ NASHKIT_INLINE const Matrix& AcquisitionContext::get_points() const {
 }
 
 NASHKIT_INLINE Index AcquisitionContext::get_path_count() const {
-  return state_->estimate.get_posterior().samples.paths();
+  return state_->estimate.get_posterior().samples.get_path_count();
 }
 
 NASHKIT_INLINE Matrix AcquisitionContext::get_sample_path(Index path) const {
   detail::check_range("path", path, 0, get_path_count() - 1);
   const detail::PosteriorSamples& samples = state_->estimate.get_posterior().samples;
   detail::CostTable table = samples.make_table();
-  samples.fill(path, table);
+  samples.fill_table(path, table);
   Matrix outputs(table.rows(), table.values.cols());
   for (Index k = 0; k < outputs.cols(); ++k) {
     for (Index row = 0; row < outputs.rows(); ++row) {
-      outputs(row, k) =
-          state_->surrogate.model(k).get_link().objective_of_cost(table.values(row, k));
+      outputs(row, k) = state_->surrogate.cost_to_objective(k, table.values(row, k));
     }
   }
   return outputs;
@@ -47,33 +60,24 @@ NASHKIT_INLINE std::optional<Index> AcquisitionContext::get_solution_row(Index p
 
 NASHKIT_INLINE Index AcquisitionContext::get_incumbent_row() const {
   const detail::SolutionPosterior& posterior = state_->estimate.get_posterior();
-  return posterior.set.contenders[posterior.incumbent];
+  return posterior.set.solution_candidate_rows[posterior.incumbent];
 }
 
 NASHKIT_INLINE Matrix AcquisitionContext::compute_means() const {
   Matrix sums = get_sample_path(0);
   for (Index path = 1; path < get_path_count(); ++path) {
-    detail::add_scaled(sums.data(), sums.size(), 1, get_sample_path(path).data());
+    sums += get_sample_path(path);
   }
-  for (Index k = 0; k < sums.size(); ++k) {
-    sums(k) /= static_cast<double>(get_path_count());
-  }
-  return sums;
+  return sums / static_cast<double>(get_path_count());
 }
 
 NASHKIT_INLINE Matrix AcquisitionContext::compute_deviations() const {
   const Matrix means = compute_means();
-  Matrix squares = detail::make_zero_matrix(means.rows(), means.cols());
+  Matrix squares = Matrix::Zero(means.rows(), means.cols());
   for (Index path = 0; path < get_path_count(); ++path) {
-    const Matrix outputs = get_sample_path(path);
-    for (Index k = 0; k < squares.size(); ++k) {
-      squares(k) += std::pow(outputs(k) - means(k), 2);
-    }
+    squares += (get_sample_path(path) - means).cwiseAbs2();
   }
-  for (Index k = 0; k < squares.size(); ++k) {
-    squares(k) = std::sqrt(squares(k) / static_cast<double>(get_path_count()));
-  }
-  return squares;
+  return (squares / static_cast<double>(get_path_count())).cwiseSqrt();
 }
 
 NASHKIT_INLINE Random& AcquisitionContext::get_random() const { return state_->random; }

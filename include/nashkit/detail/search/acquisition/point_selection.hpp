@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
@@ -12,6 +13,13 @@
 
 namespace nashkit::detail {
 
+/// Whether `step` belongs to a subset of the steps that has density `share`. The subset is
+/// frac((step + 1) stride) < share, which for an irrational `stride` is spread evenly over every
+/// range of steps and has no period that a batch size could match.
+inline bool is_scheduled(Index step, double share, double stride) {
+  return std::fmod(static_cast<double>(step + 1) * stride, 1) < share;
+}
+
 /// The rows of some points that may be evaluated next: those that are not pending, have not failed,
 /// and are not already known exactly.
 class EligiblePoints {
@@ -19,14 +27,14 @@ class EligiblePoints {
   EligiblePoints(const Matrix& points, const SurrogateModel& surrogate, const TrialHistory& history)
       : points_{&points}, surrogate_{&surrogate}, rows_{make_row_range(points.rows())} {
     IndexMap excluded;
-    for (const auto& [id, entry] : history.trials()) {
-      if (entry.event != TrialEvent::done || surrogate.exact()) {
-        excluded.insert(point_key(entry.point));
+    for (const auto& [id, entry] : history.get_trials()) {
+      if (entry.event != TrialEvent::done || surrogate.is_exact()) {
+        excluded.insert(compute_point_key(entry.point));
       }
     }
     erase_rows_if(rows_, [&](Index row) {
-      const PointKey key = row_key(points, row);
-      return excluded.contains(key) || surrogate.failed_at(key);
+      const PointKey key = compute_row_key(points, row);
+      return excluded.contains(key) || surrogate.has_failed_at(key);
     });
   }
 
@@ -48,7 +56,7 @@ class EligiblePoints {
   /// Scales the lead of each score over the least, or over 0, by the squared probability of
   /// success.
   [[nodiscard]] Vector discount_failures(Vector scores) const {
-    if (!surrogate_->any_failed()) {
+    if (!surrogate_->has_failures()) {
       return scores;
     }
     double baseline = 0;

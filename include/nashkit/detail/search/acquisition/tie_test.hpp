@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
@@ -30,8 +29,8 @@ class TieTest {
   /// There is none if every test lies near a trial.
   std::optional<Vector> find_point(const TrialHistory& history) {
     const Rows paths = posterior_->find_solved_paths();
-    const Index count = surrogate_->objectives();
-    if (paths.empty() || !surrogate_->space().is_box() || !surrogate_->exact() ||
+    const Index count = surrogate_->get_objective_count();
+    if (paths.empty() || !surrogate_->get_space().is_box() || !surrogate_->is_exact() ||
         !posterior_->set.solver->uses_extremes()) {
       return std::nullopt;
     }
@@ -53,9 +52,8 @@ class TieTest {
       for (Index k = 0; k < count; ++k) {
         const Vector start = get_row(posterior_->set.points, std::max<Index>(rows[k], 0));
         Vector point = rows[k] < 0 ? start : (this->*move)(start, k);
-        if (compute_distance(point, start) > 0 &&
-            compute_trial_distances(surrogate_->space(), to_row_matrix(point), history)[0] >
-                least_distance) {
+        if (point != start && compute_trial_distances(surrogate_->get_space(), to_row_matrix(point),
+                                                      history)[0] > least_distance) {
           return point;
         }
       }
@@ -85,7 +83,7 @@ class TieTest {
                       .may_improve = false};
     for (Index j = 0; j < start.size(); ++j) {
       const double lowest = objectives[j] - 3 * predicted.deviations(0, j);
-      const double floor = surrogate_->model(j).get_fit().data.saturation.floor;
+      const double floor = surrogate_->get_traits(j).floor;
       prospect.is_close =
           prospect.is_close && (j == k || objectives[j] <= start[j] + irrelevant * ranges_[j]);
       prospect.may_tie = prospect.may_tie && prospect.is_close && (j == k || lowest <= start[j]);
@@ -97,7 +95,7 @@ class TieTest {
 
   [[nodiscard]] bool is_allowed(const Vector& point) const {
     const Matrix row = to_row_matrix(point);
-    return surrogate_->space().feasible(point) && surrogate_->predict_usability(row)[0] > 0.5 &&
+    return surrogate_->get_space().is_feasible(point) && surrogate_->predict_usable(row)[0] &&
            surrogate_->meets_constraints(predict_means(*surrogate_, row), 0);
   }
 
@@ -105,9 +103,9 @@ class TieTest {
   /// untested edges on which no other objective need get worse, this takes the one that gains most.
   [[nodiscard]] std::optional<Vector> move_along_edge(const Vector& corner, Index k,
                                                       const TrialHistory& history) const {
-    const SearchSpace& space = surrogate_->space();
+    const SearchSpace& space = surrogate_->get_space();
     if (!space.is_corner(corner) ||
-        !surrogate_->training_data().row_of.contains(point_key(corner))) {
+        !surrogate_->get_training_data().row_of.contains(compute_point_key(corner))) {
       return std::nullopt;
     }
     const Vector start = predict_objectives(*surrogate_, corner);
@@ -116,13 +114,14 @@ class TieTest {
     for (Index j = 0; j < corner.size(); ++j) {
       const auto is_on_edge = [&](const auto& trial) {
         const Vector& point = trial.second.point;
-        return point[j] != corner[j] && point_key(point) - coordinate_key(point[j], j) ==
-                                            point_key(corner) - coordinate_key(corner[j], j);
+        return point[j] != corner[j] &&
+               compute_point_key(point) - compute_coordinate_key(point[j], j) ==
+                   compute_point_key(corner) - compute_coordinate_key(corner[j], j);
       };
-      const bool is_tested = std::ranges::any_of(history.trials(), is_on_edge);
+      const bool is_tested = std::ranges::any_of(history.get_trials(), is_on_edge);
       for (const double unit : {0.0, 0.5, 1.0}) {
         Vector moved = corner;
-        moved[j] = space.axes()[j].from_unit(unit);
+        moved[j] = space.get_axes()[j].from_unit(unit);
         if (const Prospect prospect = compare(start, moved, k);
             !is_tested && prospect.may_tie && prospect.objective < level) {
           best = moved;
@@ -136,13 +135,12 @@ class TieTest {
   /// Is the point efficient? Each variable takes the answer's value, if no objective then gets
   /// worse.
   [[nodiscard]] Vector move_inward(Vector point, Index /*objective*/) const {
-    const Vector center = posterior_->point(posterior_->incumbent);
-    const Vector limits = sum_scaled(predict_objectives(*surrogate_, point), irrelevant, ranges_);
+    const Vector center = posterior_->get_point(posterior_->incumbent);
+    const Vector limits = predict_objectives(*surrogate_, point) + irrelevant * ranges_;
     for (Index j = 0; j < point.size(); ++j) {
       Vector moved = point;
       moved[j] = center[j];
-      if (find_maximum(sum_scaled(predict_objectives(*surrogate_, moved), -1, limits)) <= 0 &&
-          is_allowed(moved)) {
+      if ((predict_objectives(*surrogate_, moved) - limits).maxCoeff() <= 0 && is_allowed(moved)) {
         point = std::move(moved);
       }
     }
@@ -155,7 +153,7 @@ class TieTest {
     const Vector start = predict_objectives(*surrogate_, point);
     double level = start[k];
     for (Index step = 0; step < 2 * point.size(); ++step) {
-      const Axis& axis = surrogate_->space().axes()[step / 2];
+      const Axis& axis = surrogate_->get_space().get_axes()[step / 2];
       Vector moved = point;
       moved[step / 2] = step % 2 == 0 ? axis.lower : axis.upper;
       if (const Prospect prospect = compare(start, moved, k);

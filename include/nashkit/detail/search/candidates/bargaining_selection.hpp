@@ -7,9 +7,9 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/search/candidates/candidate_pool.hpp>
+#include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/extreme_point_search.hpp>
 #include <nashkit/detail/search/candidates/pool_refinement.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
 #include <nashkit/detail/table/pareto.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
@@ -23,7 +23,7 @@ inline void add_dominating_rows(const CostTable& table, const TableSolver& solve
   TableResult result;
   solver.solve(table, result);
   for (Index index = 0; index < selected.size() && !result.workspace.rivals.empty(); ++index) {
-    selected.add(result.workspace.rivals[selected.rows()[index]]);
+    selected.add(result.workspace.rivals[selected.get_rows()[index]]);
   }
 }
 
@@ -53,7 +53,7 @@ inline Rows rank_extreme_readings(const CostTable& mean, Rows evaluated) {
   }
   RowSelection ranked{std::ssize(efficient)};
   ranked.add_round_robin(rankings);
-  return ranked.rows();
+  return ranked.get_rows();
 }
 
 /// Fills `selected` with each sample's best rows, its extremes, their rivals and the `corners`:
@@ -64,7 +64,7 @@ inline Rows select_bargaining_rows(const CandidatePool& pool, const TableSolver&
                                    RowSelection& selected, Index limit) {
   constexpr Index ranked_sample_count = 7;
   const Rows all = make_row_range(pool.size());
-  const CostTable mean = pool.table(0);
+  const CostTable mean = pool.make_table(0);
   std::vector<Rows> rankings;
   Rows solutions;
   Rows decisive = pool.get_confidence().best_corners;
@@ -74,22 +74,23 @@ inline Rows select_bargaining_rows(const CandidatePool& pool, const TableSolver&
   RowSelection extremes{limit};
   TableResult result;
   for (Index sample = 0; sample < CandidatePool::sample_count; ++sample) {
-    const CostTable table = pool.table(sample);
+    const CostTable table = pool.make_table(sample);
     solver.solve(table, result);
     solutions.push_back(result.row);
     decisive.push_back(result.row);
     if (sample < ranked_sample_count) {
       rankings.push_back(find_lowest_indices(compute_losses(solver, table, result, all), limit));
     }
-    for (Index k = 0; k < std::ssize(result.extremes) && !extremes.full(); ++k) {
+    for (Index k = 0; k < std::ssize(result.extremes) && !extremes.is_full(); ++k) {
       const Index row = result.extremes[k];
       const Index known = extremes.size();
       extremes.add(row);
       decisive.push_back(row);
-      if (k >= table.objectives && extremes.size() > known) {
+      if (pool.get_parameters().uses_dominating_rows && k >= table.objectives &&
+          extremes.size() > known) {
         const Index objective = k - table.objectives;
         for (const float gain : {0.F, 0.1F, 0.4F}) {
-          decisive.push_back(find_likeliest_rival(
+          decisive.push_back(find_dominating_row(
               mean, row, objective,
               std::lerp(mean.values(row, objective), result.frame[objective], gain),
               Eigen::ArrayXf{}));
@@ -99,29 +100,32 @@ inline Rows select_bargaining_rows(const CandidatePool& pool, const TableSolver&
   }
 
   const Index room = limit - selected.size();
-  RowSelection contenders{pool.size() <= limit ? limit : std::max<Index>(room / 4, 1)};
-  contenders.add_round_robin({solutions, improvements});
-  contenders.add_round_robin(rankings);
+  RowSelection candidates{pool.size() <= limit ? limit : std::max<Index>(room / 4, 1)};
+  candidates.add_round_robin({solutions, improvements});
+  candidates.add_round_robin(rankings);
   const Rows evaluated = pool.filter_evaluated(all);
   if (!evaluated.empty()) {
     solver.solve(mean, result);
     const Index count = std::clamp<Index>(room / 4, 1, 8);
-    contenders.raise_limit(contenders.size() + count);
-    contenders.add(
+    candidates.raise_limit(candidates.size() + count);
+    candidates.add(
         select_lowest_rows(evaluated, compute_losses(solver, mean, result, evaluated), count));
   }
   // The first rows are SUR's candidates, so they mix both kinds.
   selected.raise_limit(selected.size() + room / 8);
-  selected.add_round_robin({contenders.rows(), decisive});
+  selected.add_round_robin({candidates.get_rows(), decisive});
   selected.raise_limit(limit);
-  selected.add(contenders.rows());
+  selected.add(candidates.get_rows());
   selected.add(find_highest_indices(pool.compute_total_variances(), room / 32));
-  selected.add_round_robin(
-      {decisive, corners,
-       solver.uses_extremes() ? rank_extreme_readings(mean, evaluated) : Rows{}});
-  add_dominating_rows(mean, solver, selected);
+  selected.add_round_robin({decisive, corners,
+                            pool.get_parameters().uses_dominating_rows && solver.uses_extremes()
+                                ? rank_extreme_readings(mean, evaluated)
+                                : Rows{}});
+  if (pool.get_parameters().uses_dominating_rows) {
+    add_dominating_rows(mean, solver, selected);
+  }
   selected.add_round_robin(rankings);
-  return contenders.rows();
+  return candidates.get_rows();
 }
 
 /// Refines the pool around the solution and the ends of the Pareto front, then selects from it.
@@ -131,19 +135,23 @@ inline Rows refine_and_select(CandidatePool& pool, const TableSolver& solver,
   if (pool.size() == 0) {
     return {};
   }
-  if (pool.space().complete()) {
+  if (pool.get_space().is_enumerated()) {
     return select_bargaining_rows(pool, solver, {}, {}, selected, limit);
   }
   Rows corner_rows;
   if (solver.uses_extremes()) {
-    add_boundary_samples(pool, random);
+    if (pool.get_parameters().uses_boundary_samples) {
+      add_boundary_samples(pool, random);
+    }
     ExtremePointSearch ends{pool, random};
     ends.add_minima();
-    if (pool.space().has_test() || pool.surrogate().any_failed()) {
+    if (pool.get_space().has_test() || pool.get_surrogate().has_failures()) {
       evolve_minima(pool, random);
     }
     add_local_samples(pool, solver, random);
-    ends.add_anchors();
+    if (pool.get_parameters().uses_anchors) {
+      ends.add_anchors();
+    }
     corner_rows = ends.get_rows();
   } else {
     add_local_samples(pool, solver, random);

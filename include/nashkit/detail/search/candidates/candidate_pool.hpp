@@ -8,12 +8,9 @@
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/core/thread_pool.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <nashkit/detail/search/models/cost_link.hpp>
-#include <nashkit/detail/search/models/output_model.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/point_key.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
@@ -36,40 +33,45 @@ class CandidatePool {
   CandidatePool(const SurrogateModel& surrogate, Random& random, ThreadPool& threads)
       : surrogate_{&surrogate},
         threads_{&threads},
-        points_(0, surrogate.space().dimension()),
-        means_(0, surrogate.outputs()),
-        deviations_(0, surrogate.outputs()),
-        confidence_{.deviations = Eigen::MatrixXf(0, surrogate.objectives()),
-                    .ranges = Eigen::ArrayXf(surrogate.objectives()),
-                    .anchors = std::vector<Rows>(
-                        surrogate.space().complete() ? 0 : surrogate.objectives())},
-        fields_(0, waves),
-        frequencies_(waves, points_.cols()),
-        phases_(waves),
-        mixture_(waves, waves) {
-    for (Index k = 0; k < surrogate.objectives(); ++k) {
-      confidence_.ranges[k] = surrogate.model(k).get_efficient_range();
+        points_(0, surrogate.get_space().get_dimension()),
+        means_(0, surrogate.get_output_count()),
+        deviations_(0, surrogate.get_output_count()),
+        confidence_{.deviations = Eigen::MatrixXf(0, surrogate.get_objective_count()),
+                    .ranges = Eigen::ArrayXf(surrogate.get_objective_count()),
+                    .anchors = std::vector<Rows>(surrogate.get_space().is_enumerated() ||
+                                                         !get_parameters().uses_anchors
+                                                     ? 0
+                                                     : surrogate.get_objective_count())},
+        fields_(0, wave_count),
+        frequencies_(wave_count, points_.cols()),
+        phases_(wave_count),
+        mixture_(wave_count, wave_count) {
+    for (Index k = 0; k < surrogate.get_objective_count(); ++k) {
+      confidence_.ranges[k] = surrogate.get_traits(k).efficient_range;
     }
     // The posterior's errors change sign at about the spacing of the observations.
     const auto dimension = static_cast<double>(points_.cols());
     const double frequency =
-        2 * std::pow(surrogate.training_data().size(), 1 / dimension) / std::sqrt(dimension);
-    for (Index wave = 0; wave < waves; ++wave) {
+        2 * std::pow(surrogate.get_training_data().size(), 1 / dimension) / std::sqrt(dimension);
+    for (Index wave = 0; wave < wave_count; ++wave) {
       for (Index j = 0; j < frequencies_.cols(); ++j) {
         frequencies_(wave, j) = static_cast<float>(frequency * random.normal());
       }
-      for (Index j = 0; j < waves; ++j) {
-        mixture_(wave, j) = static_cast<float>(std::sqrt(2.0 / waves) * random.normal());
+      for (Index j = 0; j < wave_count; ++j) {
+        mixture_(wave, j) = static_cast<float>(std::sqrt(2.0 / wave_count) * random.normal());
       }
       phases_[wave] = static_cast<float>(2 * std::numbers::pi * random.uniform());
     }
   }
 
-  [[nodiscard]] const SurrogateModel& surrogate() const { return *surrogate_; }
-  [[nodiscard]] const SearchSpace& space() const { return surrogate_->space(); }
-  [[nodiscard]] const Matrix& points() const { return points_; }
+  [[nodiscard]] const SurrogateModel& get_surrogate() const { return *surrogate_; }
+  [[nodiscard]] const CandidateParameters& get_parameters() const {
+    return surrogate_->get_parameters().candidates;
+  }
+  [[nodiscard]] const SearchSpace& get_space() const { return surrogate_->get_space(); }
+  [[nodiscard]] const Matrix& get_points() const { return points_; }
   [[nodiscard]] Index size() const { return points_.rows(); }
-  [[nodiscard]] Vector point(Index row) const { return get_row(points_, row); }
+  [[nodiscard]] Vector get_point(Index row) const { return get_row(points_, row); }
 
   [[nodiscard]] const RowConfidence& get_confidence() const { return confidence_; }
 
@@ -89,22 +91,20 @@ class CandidatePool {
 
   /// For each row, the sum of the outputs' latent variances.
   [[nodiscard]] Eigen::ArrayXf compute_total_variances() const {
-    Eigen::ArrayXf sums = make_float_array(size(), 0);
-    for (Index output = 0; output < deviations_.cols(); ++output) {
-      add_squares(sums.data(), size(), get_column_data(deviations_, output));
-    }
-    return sums;
+    return deviations_.rowwise().squaredNorm();
   }
 
   /// The row of a point, or -1.
-  [[nodiscard]] Index find(const Vector& point) const { return row_of_.find(point_key(point)); }
+  [[nodiscard]] Index find(const Vector& point) const {
+    return row_of_.find(compute_point_key(point));
+  }
 
   /// Adds the space's uniform sample, or half of it, and returns its distinct rows.
   Rows add_sample(bool is_dense) {
-    const Index count = space().sample().rows();
-    const bool is_whole = space().complete() || is_dense;
+    const Index count = get_space().get_sample().rows();
+    const bool is_whole = get_space().is_enumerated() || is_dense;
     const Matrix points =
-        take_rows(space().sample(), make_row_range(is_whole ? count : (count + 1) / 2));
+        take_rows(get_space().get_sample(), make_row_range(is_whole ? count : (count + 1) / 2));
     const Index first = size();
     add_feasible(points);
     Rows rows = make_row_range(size());
@@ -115,9 +115,9 @@ class CandidatePool {
   /// Adds the evaluated points that belong to the space, and returns their rows, latest first.
   Rows add_evaluated() {
     std::vector<Vector> inside;
-    const Matrix& evaluated = surrogate_->training_data().points;
+    const Matrix& evaluated = surrogate_->get_training_data().points;
     for (Index row = evaluated.rows() - 1; row >= 0; --row) {
-      if (Vector point = get_row(evaluated, row); space().contains(point)) {
+      if (Vector point = get_row(evaluated, row); get_space().contains(point)) {
         inside.push_back(std::move(point));
       }
     }
@@ -127,7 +127,7 @@ class CandidatePool {
   /// Those of `rows` that have been evaluated, in order.
   [[nodiscard]] Rows filter_evaluated(Rows rows) const {
     erase_rows_if(rows, [&](Index row) {
-      return !surrogate_->training_data().row_of.contains(row_key(points_, row));
+      return !surrogate_->get_training_data().row_of.contains(compute_row_key(points_, row));
     });
     return rows;
   }
@@ -136,7 +136,7 @@ class CandidatePool {
   Rows add(std::vector<Vector> candidates) {
     std::vector<Vector> points;
     for (Vector& point : candidates) {
-      if (space().feasible(point)) {
+      if (get_space().is_feasible(point)) {
         points.push_back(std::move(point));
       }
     }
@@ -151,101 +151,82 @@ class CandidatePool {
   }
 
   /// It is valid until the pool grows.
-  [[nodiscard]] CostTable table(Index sample) const {
+  [[nodiscard]] CostTable make_table(Index sample) const {
     CostTable table = surrogate_->make_table(confidence_);
-    table.caution = ExtremePointFinder::get_caution(sample - 1);
-    std::copy_n(means_.data(), means_.size(), table.values.data());
+    table.caution =
+        get_parameters().dominance_tolerance_scale * ExtremePointFinder::get_caution(sample - 1);
+    table.values = means_;
     // Approximate samples come in opposite pairs, and each output reads a different field.
     const float sign = sample % 2 == 0 ? 1 : -1;
     for (Index output = 0; output < means_.cols() && sample > 0; ++output) {
-      const Index field = ((sample - 1) / 2 + 7 * output) % waves;
-      transform_entries(
-          table.get_costs(output), size(),
-          [sign](auto mean, auto deviation, auto value) { return mean + sign * deviation * value; },
-          get_column_data(means_, output), get_column_data(deviations_, output),
-          get_column_data(fields_, field));
+      const Index field = ((sample - 1) / 2 + 7 * output) % wave_count;
+      table.values.col(output) += sign * deviations_.col(output).cwiseProduct(fields_.col(field));
     }
-    surrogate_->link(table);
+    surrogate_->convert_to_costs(table);
     return table;
   }
 
  private:
-  static constexpr Index waves = 32;
+  static constexpr Index wave_count = 32;
 
   void add_feasible(const Matrix& points) {
-    const Vector success = surrogate_->predict_usability(points);
-    Rows fresh;
+    const Eigen::ArrayX<bool> is_usable = surrogate_->predict_usable(points);
+    Rows new_rows;
     for (Index row = 0; row < points.rows(); ++row) {
-      if (success[row] >= 0.5 && row_of_.insert(row_key(points, row), size() + std::ssize(fresh))) {
-        fresh.push_back(row);
+      if (is_usable[row] &&
+          row_of_.insert(compute_row_key(points, row), size() + std::ssize(new_rows))) {
+        new_rows.push_back(row);
       }
     }
-    if (!fresh.empty()) {
-      append(take_rows(points, fresh));
+    if (!new_rows.empty()) {
+      append(take_rows(points, new_rows));
     }
   }
 
   /// The values of the random fields at points of the unit cube: mixtures of cosine waves.
   [[nodiscard]] Eigen::MatrixXf compute_fields(const Matrix& unit) const {
-    Eigen::MatrixXf coordinates(unit.rows(), unit.cols());
-    std::copy_n(unit.data(), unit.size(), coordinates.data());
-    Eigen::MatrixXf angles = make_zero_matrix<float>(unit.rows(), waves);
-    add_product<float>(angles, coordinates, frequencies_, 1);
-    for (Index wave = 0; wave < waves; ++wave) {
-      float* column = get_column_data(angles, wave);
-      transform_entries(
-          column, unit.rows(), [phase = phases_[wave]](auto x) { return x + phase; }, column);
-    }
-    auto cosines = Eigen::ArrayXf::Map(angles.data(), angles.size());
-    cosines = cosines.cos();
-    Eigen::MatrixXf fields = make_zero_matrix<float>(unit.rows(), waves);
+    Eigen::MatrixXf angles = phases_.matrix().transpose().replicate(unit.rows(), 1);
+    add_product<float>(angles, Eigen::MatrixXf{unit.cast<float>()}, frequencies_, 1);
+    angles = angles.array().cos();
+    Eigen::MatrixXf fields = Eigen::MatrixXf::Zero(unit.rows(), wave_count);
     add_product<float>(fields, angles, mixture_, 1);
     return fields;
   }
 
   void append(const Matrix& points) {
     const Index count = points.rows();
-    const Matrix unit = space().to_unit_rows(points);
-    const Rows observations = surrogate_->find_observations(points);
+    const QueryPoints query = surrogate_->make_query(points);
     Eigen::MatrixXf means(count, means_.cols());
     Eigen::MatrixXf deviations(count, means_.cols());
-    Eigen::MatrixXf cost_deviations(count, surrogate_->objectives());
+    Eigen::MatrixXf cost_deviations(count, surrogate_->get_objective_count());
     threads_->for_each(means_.cols(), [&](Index output, Index) {
-      const OutputModel& model = surrogate_->model(output);
-      const CostLink& link = model.get_link();
-      const Prediction latent = model.predict(unit);
-      for (Index row = 0; row < count; ++row) {
-        const double reading = model.get_reading(observations[row]);
-        const bool is_read = !std::isnan(reading);
-        means(row, output) =
-            is_read ? link.standardize_reading(reading) : link.to_standard(latent.mean[row]);
-        deviations(row, output) =
-            is_read ? 0
-                    : static_cast<float>(std::sqrt(latent.variance[row]) / link.get_latent_unit());
-      }
+      const StandardPrediction prediction = surrogate_->predict(output, query);
+      means.col(output) = prediction.mean;
+      deviations.col(output) = prediction.deviation;
       if (output < cost_deviations.cols()) {
-        link.compute_cost_deviations(get_column_data(cost_deviations, output), count,
-                                     get_column_data(means, output),
-                                     get_column_data(deviations, output));
+        cost_deviations.col(output) = surrogate_->compute_cost_deviations(output, prediction);
       }
     });
-    append_matrix_rows(points_, points);
-    append_matrix_rows(means_, means);
-    append_matrix_rows(deviations_, deviations);
-    // A constraint adds to the doubt only where it may be violated.
-    Eigen::ArrayXf doubts = make_float_array(count, 0);
-    for (Index k = 0; k < means.cols(); ++k) {
-      for (Index row = 0; row < count; ++row) {
-        const float doubt =
-            k < cost_deviations.cols()
-                ? cost_deviations(row, k) / confidence_.ranges[k]
-                : std::min(deviations(row, k), means(row, k) + 2 * deviations(row, k));
-        doubts[row] = observations[row] >= 0 ? 0 : std::max(doubts[row], doubt);
-      }
+    extend_rows(points_, points);
+    extend_rows(means_, means);
+    extend_rows(deviations_, deviations);
+    Eigen::ArrayXf relative_deviations = Eigen::ArrayXf::Zero(count);
+    for (Index k = 0; k < cost_deviations.cols(); ++k) {
+      relative_deviations =
+          relative_deviations.max(cost_deviations.col(k).array() / confidence_.ranges[k]);
     }
-    append_matrix_rows(confidence_.deviations, cost_deviations);
-    append_matrix_rows(confidence_.doubts, doubts);
-    append_matrix_rows(fields_, compute_fields(unit));
+    // The deviation of a constraint counts only where the constraint may be violated.
+    for (Index k = cost_deviations.cols(); k < means.cols(); ++k) {
+      const auto deviation = deviations.col(k).array();
+      relative_deviations =
+          relative_deviations.max(deviation.min(means.col(k).array() + 2 * deviation));
+    }
+    for (Index row = 0; row < count; ++row) {
+      relative_deviations[row] = query.training_rows[row] >= 0 ? 0 : relative_deviations[row];
+    }
+    extend_rows(confidence_.deviations, cost_deviations);
+    extend_rows(confidence_.doubts, relative_deviations);
+    extend_rows(fields_, compute_fields(query.units));
   }
 
   const SurrogateModel* surrogate_;
@@ -268,8 +249,11 @@ inline Vector perturb_point(const SurrogateModel& surrogate, const Vector& point
                             Random& random) {
   Vector coordinates = surrogate.to_coordinates(point);
   for (Index j = 0; j < coordinates.size(); ++j) {
-    if (!surrogate.space().axes()[j].is_categorical()) {
-      coordinates[j] += random.below(coordinates.size()) < 6 ? radius * random.normal() : 0;
+    if (!surrogate.get_space().get_axes()[j].is_categorical()) {
+      coordinates[j] += random.below(coordinates.size()) <
+                                surrogate.get_parameters().refinement.perturbed_variable_count
+                            ? radius * random.normal()
+                            : 0;
     } else if (random.uniform() < std::sqrt(radius)) {
       coordinates[j] = random.uniform();
     }

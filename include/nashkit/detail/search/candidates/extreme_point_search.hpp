@@ -6,14 +6,10 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/lane_minima.hpp>
 #include <nashkit/detail/search/candidates/candidate_pool.hpp>
+#include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/model_optimizer.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
-#include <nashkit/detail/search/models/cost_link.hpp>
-#include <nashkit/detail/search/models/output_model.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
@@ -31,24 +27,20 @@ namespace nashkit::detail {
 /// Of the feasible rows that are below `level` in objective k, the one that comes nearest to
 /// dominating `row`, or -1. The excess in each objective is measured in `units`, or if that is
 /// empty in posterior deviations, of which there may be 4.
-inline Index find_likeliest_rival(const CostTable& mean, Index row, Index k, float level,
-                                  const Eigen::ArrayXf& units) {
-  Eigen::ArrayXf excess(mean.rows());
-  const auto exclude = [level](auto cost, auto penalty) {
-    return cost < level ? penalty - CostTable::large_cost / 2 : CostTable::large_cost;
-  };
-  transform_entries(excess.data(), mean.rows(), exclude, mean.get_costs(k),
-                    mean.infeasibility_penalty.data());
+inline Index find_dominating_row(const CostTable& mean, Index row, Index k, float level,
+                                 const Eigen::ArrayXf& units) {
+  constexpr float large = CostTable::large_cost;
   const Eigen::MatrixXf& deviations = mean.confidence->deviations;
+  Eigen::ArrayXf excess = mean.infeasibility_penalty - large / 2;
+  const float weight = units.size() > 0 ? 0 : 1;
   for (Index j = 0; j < mean.objectives; ++j) {
-    const auto update = [own = mean.values(row, j), weight = units.size() > 0 ? 0.F : 1.F,
-                         unit = units.size() > 0 ? units[j] : deviations(row, j) + 1e-9F](
-                            auto largest, auto cost, auto deviation) {
-      return select_max(largest, (cost - own) / (weight * deviation + unit));
-    };
-    transform_entries(excess.data(), j == k ? 0 : mean.rows(), update, excess.data(),
-                      mean.get_costs(j), get_column_data(deviations, j));
+    if (j != k) {
+      const float unit = units.size() > 0 ? units[j] : deviations(row, j) + 1e-9F;
+      excess = excess.max((mean.values.col(j).array() - mean.values(row, j)) /
+                          (weight * deviations.col(j).array() + unit));
+    }
   }
+  excess = (mean.values.col(k).array() < level).select(excess, large);
   const Index rival = LaneMinima{excess}.find_argmin();
   return excess[rival] < 4 ? rival : -1;
 }
@@ -58,16 +50,16 @@ inline Index find_likeliest_rival(const CostTable& mean, Index row, Index k, flo
 class ExtremePointSearch {
  public:
   ExtremePointSearch(CandidatePool& pool, Random& random)
-      : pool_{&pool}, random_{&random}, objectives_{pool.surrogate().objectives()} {}
+      : pool_{&pool}, random_{&random}, objectives_{pool.get_surrogate().get_objective_count()} {}
 
   [[nodiscard]] const Rows& get_rows() const { return rows_; }
 
   /// The efficient minimum of each objective.
   void add_minima() {
-    const CostTable mean = pool_->table(0);
+    const CostTable mean = pool_->make_table(0);
     for (Index k = 0; k < objectives_; ++k) {
       const Index lowest = find_best_row(mean, k, -1);
-      const double floor = pool_->surrogate().model(k).get_link().get_standard_floor();
+      const double floor = pool_->get_surrogate().get_traits(k).standard_floor;
       if (pool_->get_mean(lowest, k) > floor) {
         approach_minimum(lowest, k);
         continue;
@@ -84,9 +76,11 @@ class ExtremePointSearch {
   /// the minima and the rest of the pool, and replaces each by whatever dominates it.
   void add_anchors() {
     const Rows evaluated = pool_->filter_evaluated(make_row_range(pool_->size()));
-    add_best_corners(evaluated);
+    if (pool_->get_parameters().uses_corner_readings) {
+      add_best_corners(evaluated);
+    }
     for (const float caution : get_effort() > 2 ? std::vector{0.9F, 0.1F} : std::vector{0.5F}) {
-      caution_ = caution;
+      caution_ = pool_->get_parameters().dominance_tolerance_scale * caution;
       for (Index k = 0; k < objectives_; ++k) {
         add_anchors(k, evaluated);
       }
@@ -96,18 +90,19 @@ class ExtremePointSearch {
  private:
   /// An exact polynomial needs no such help, since its predictions are as good as readings.
   void add_best_corners(Rows evaluated) {
-    const SurrogateModel& surrogate = pool_->surrogate();
-    const CostTable mean = pool_->table(0);
+    const SurrogateModel& surrogate = pool_->get_surrogate();
+    const CostTable mean = pool_->make_table(0);
     erase_rows_if(evaluated, [&](Index row) { return !mean.feasible(row); });
-    const Matrix readings =
-        to_objectives(surrogate, predict_means(surrogate, take_rows(pool_->points(), evaluated)));
+    const Matrix readings = to_objectives(
+        surrogate, predict_means(surrogate, take_rows(pool_->get_points(), evaluated)));
     for (const Index index : find_non_dominated(readings, make_row_range(readings.rows()))) {
       const auto is_best = [&](Index k) {
-        const OutputModel& model = surrogate.model(k);
-        return readings(index, k) == find_minimum(get_column(readings, k)) &&
-               readings(index, k) > model.get_fit().data.saturation.floor && !model.is_polynomial();
+        const OutputTraits& traits = surrogate.get_traits(k);
+        return readings(index, k) == readings.col(k).minCoeff() &&
+               readings(index, k) > traits.floor && !traits.is_polynomial;
       };
-      if (surrogate.exact() && pool_->space().is_corner(pool_->point(evaluated[index])) &&
+      if (surrogate.is_exact() &&
+          pool_->get_space().is_corner(pool_->get_point(evaluated[index])) &&
           std::ranges::any_of(make_row_range(objectives_), is_best)) {
         pool_->add_best_corner(evaluated[index]);
       }
@@ -118,7 +113,7 @@ class ExtremePointSearch {
     highest_ = -1;
     anchor_highest(rows_, k, 1 + get_effort() / 6);
     anchor_highest(evaluated, k, (2 + get_effort()) / 3);
-    if (objectives_ == 2) {
+    if (objectives_ == 2 || !pool_->get_parameters().uses_anchor_restarts) {
       return;
     }
     // The nadir of one objective lies on the front of the others [Ehrgott2003].
@@ -126,13 +121,13 @@ class ExtremePointSearch {
       anchor_highest(pool_->add({leave_out(highest_, k, /*is_random=*/attempt > 0)}), k, 1);
     }
     anchor_highest(make_row_range(pool_->size()), k, (1 + get_effort()) / 4);
-    if (highest_ >= 0 && pool_->surrogate().outputs() > objectives_) {
+    if (highest_ >= 0 && pool_->get_surrogate().get_output_count() > objectives_) {
       anchor_near_boundary(k);
     }
   }
 
   [[nodiscard]] CostTable make_mean_table() const {
-    CostTable mean = pool_->table(0);
+    CostTable mean = pool_->make_table(0);
     mean.caution = caution_;
     return mean;
   }
@@ -159,15 +154,14 @@ class ExtremePointSearch {
   /// Gives the other objectives ever less weight. If many points share the least value of objective
   /// k, the first steps find the efficient one among them. `saturated` is held at its floor.
   void approach_minimum(Index start, Index k, Index saturated = -1) {
-    ModelOptimizer optimizer{pool_->surrogate(), pool_->point(start)};
+    ModelOptimizer optimizer{pool_->get_surrogate(), pool_->get_point(start)};
     if (saturated >= 0) {
       optimizer.caps[saturated] =
-          pool_->surrogate().model(saturated).get_link().get_standard_floor() -
-          ModelOptimizer::margin;
+          pool_->get_surrogate().get_traits(saturated).standard_floor - ModelOptimizer::margin;
     }
     std::vector<Vector> points;
     for (const double share : {3e-2, 1e-3, 1e-5}) {
-      fill_entries(optimizer.weights.data(), objectives_, share / static_cast<double>(objectives_));
+      optimizer.weights.head(objectives_).setConstant(share / static_cast<double>(objectives_));
       optimizer.weights[k] = 1;
       points.push_back(optimizer.minimize());
     }
@@ -180,22 +174,20 @@ class ExtremePointSearch {
   /// move.
   std::vector<Vector> straddle_boundary(ModelOptimizer& optimizer, const Vector& point,
                                         Index first_output) const {
-    const SurrogateModel& surrogate = pool_->surrogate();
-    const Matrix unit = surrogate.space().to_unit_rows(to_row_matrix(point));
+    const SurrogateModel& surrogate = pool_->get_surrogate();
+    const QueryPoints query{.units = surrogate.get_space().to_unit_rows(to_row_matrix(point))};
     const Vector caps = optimizer.caps;
-    Vector deviations = make_vector(caps.size(), 0);
+    Vector deviations = Vector::Zero(caps.size());
     for (Index k = first_output; k < caps.size(); ++k) {
       if (caps[k] < infinity) {
-        const CostLink& link = surrogate.model(k).get_link();
-        const Prediction latent = surrogate.model(k).predict(unit);
-        const double deviation = std::sqrt(latent.variance[0]) / link.get_latent_unit();
-        deviations[k] = link.standardize(latent.mean[0]) + 3 * deviation > caps[k] ? deviation : 0;
+        const auto [mean, deviation] = surrogate.predict(k, query);
+        deviations[k] = mean[0] + 3 * deviation[0] > caps[k] ? deviation[0] : 0;
       }
     }
     std::vector<Vector> points;
     for (const double shift : {1.2, -0.6, -1.5, -3.0}) {
-      if (find_maximum(deviations) > 0) {
-        optimizer.caps = sum_scaled(caps, shift, deviations);
+      if (deviations.maxCoeff() > 0 && pool_->get_parameters().uses_shifted_boundaries) {
+        optimizer.caps = caps + shift * deviations;
         points.push_back(optimizer.minimize());
       }
     }
@@ -203,9 +195,9 @@ class ExtremePointSearch {
   }
 
   [[nodiscard]] double get_cap(Index row, Index k) const {
-    const CostLink& link = pool_->surrogate().model(k).get_link();
+    const OutputTraits& traits = pool_->get_surrogate().get_traits(k);
     const double mean = pool_->get_mean(row, k);
-    return link.is_squared() ? std::abs(mean) : std::max(mean, link.get_standard_floor());
+    return traits.is_squared ? std::abs(mean) : std::max(mean, traits.standard_floor);
   }
 
   /// Anchors at most `count` of `rows`, from the highest in objective k down to the highest anchor.
@@ -247,15 +239,16 @@ class ExtremePointSearch {
     constexpr float distant_gain = 0.08F;
     for (Index step = 0; step < 1 + get_effort() / 4; ++step) {
       const Vector rival = make_rival_optimizer(row, k, row).minimize();
-      std::vector<Vector> points =
-          list_partial_moves(pool_->point(row), rival, /*is_scan=*/step == 0 && get_effort() > 2);
+      std::vector<Vector> points = list_partial_moves(pool_->get_point(row), rival,
+                                                      /*is_scan=*/step == 0 && get_effort() > 2);
       points.push_back(rival);
       pool_->add(std::move(points));
       mean = make_mean_table();
       // The front may have several sheets, so a second descent starts well away.
-      if (step == 0 && objectives_ > 2 && get_effort() > 2) {
+      if (pool_->get_parameters().uses_anchor_restarts && step == 0 && objectives_ > 2 &&
+          get_effort() > 2) {
         const float level = std::lerp(mean.values(row, k), result_.origin[k], distant_gain);
-        if (const Index start = find_likeliest_rival(mean, row, k, level, mean.confidence->ranges);
+        if (const Index start = find_dominating_row(mean, row, k, level, mean.confidence->ranges);
             start >= 0) {
           pool_->add({make_rival_optimizer(row, k, start).minimize()});
           mean = make_mean_table();
@@ -272,7 +265,7 @@ class ExtremePointSearch {
 
   /// To minimise objective k while no other gets worse than at `row`.
   [[nodiscard]] ModelOptimizer make_rival_optimizer(Index row, Index k, Index start) const {
-    ModelOptimizer optimizer{pool_->surrogate(), pool_->point(start)};
+    ModelOptimizer optimizer{pool_->get_surrogate(), pool_->get_point(start)};
     optimizer.weights[k] = 1;
     for (Index j = 0; j < objectives_; ++j) {
       optimizer.caps[j] = j == k ? infinity : get_cap(row, j) - ModelOptimizer::margin / 2;
@@ -284,7 +277,7 @@ class ExtremePointSearch {
   void anchor_near_boundary(Index k) {
     ModelOptimizer optimizer = make_rival_optimizer(highest_, k, highest_);
     for (const Index row :
-         pool_->add(straddle_boundary(optimizer, pool_->point(highest_), objectives_))) {
+         pool_->add(straddle_boundary(optimizer, pool_->get_point(highest_), objectives_))) {
       pool_->add_anchor(k, row);
     }
   }
@@ -296,10 +289,11 @@ class ExtremePointSearch {
                                                        bool is_scan) const {
     constexpr Index scan_count = 5;
     constexpr double far = 0.1;
-    const SearchSpace& space = pool_->space();
+    const SearchSpace& space = pool_->get_space();
     std::vector<Vector> points{from, to};
-    for (Index j = 0; j < from.size() && space.is_box(); ++j) {
-      const Axis& axis = space.axes()[j];
+    for (Index j = 0;
+         j < from.size() && pool_->get_parameters().uses_partial_moves && space.is_box(); ++j) {
+      const Axis& axis = space.get_axes()[j];
       points[0][j] = std::abs(axis.to_unit(to[j]) - axis.to_unit(from[j])) > far ? to[j] : from[j];
       if (from[j] == axis.lower || from[j] == axis.upper) {
         points[1][j] = from[j];
@@ -317,7 +311,7 @@ class ExtremePointSearch {
   /// Minimises the objectives but k: their sum, or a random combination of about half of them.
   Vector leave_out(Index row, Index k, bool is_random) {
     constexpr double tie_weight = 0.01;
-    ModelOptimizer optimizer{pool_->surrogate(), pool_->point(row)};
+    ModelOptimizer optimizer{pool_->get_surrogate(), pool_->get_point(row)};
     const Index chosen = (k + 1 + random_->below(objectives_ - 1)) % objectives_;
     for (Index j = 0; j < objectives_; ++j) {
       const bool is_left_out = j == k || (is_random && j != chosen && random_->below(2) == 0);

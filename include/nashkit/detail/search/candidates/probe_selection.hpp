@@ -8,7 +8,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/censoring.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/candidates/candidate_pool.hpp>
 #include <nashkit/detail/table/solvers/copula_solver.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
@@ -20,25 +19,24 @@
 namespace nashkit::detail {
 
 /// The rows of a uniform sample through which sample paths move the ranks. They are drawn by
-/// importance: a row whose feasibility is in doubt is likelier to be one, and stands for less
+/// importance: a row whose feasibility is uncertain is more likely to be one, and stands for less
 /// volume.
 class ProbeSelection {
  public:
   ProbeSelection(const CandidatePool& pool, const Rows& uniform_rows, Index count, Random& random)
       : pool_{&pool} {
-    constexpr double doubt_weight = 8;
+    const double variance_weight =
+        pool.get_surrogate().get_parameters().copula.feasibility_deviation_weight;
     Vector feasibility(std::ssize(uniform_rows));
     Vector importance(feasibility.size());
     for (Index k = 0; k < feasibility.size(); ++k) {
       const double probability = feasibility[k] = compute_feasibility(uniform_rows[k]);
       importance[k] =
-          probability + doubt_weight * std::sqrt(probability * (1 - probability)) + 1e-9;
+          probability + variance_weight * std::sqrt(probability * (1 - probability)) + 1e-9;
     }
-    const double feasible_count =
-        std::max(compute_sum(feasibility.data(), feasibility.size()), 1.0);
+    const double feasible_count = std::max(feasibility.sum(), 1.0);
     // Systematic sampling: a row is taken each time the running sum passes a multiple of `step`.
-    const double step =
-        compute_sum(importance.data(), importance.size()) / static_cast<double>(count);
+    const double step = importance.sum() / static_cast<double>(count);
     double remainder = step * random.uniform();
     for (Index k = 0; k < importance.size() && std::ssize(rows_) < count; ++k) {
       remainder += std::min(importance[k], step);
@@ -58,8 +56,8 @@ class ProbeSelection {
   template <std::same_as<CopulaKalaiSmorodinsky> Concept>
   [[nodiscard]] QuantileProbes compute_weights(const CopulaSolver<Concept>& solver,
                                                Rows indices) const {
-    constexpr float bandwidth = 0.1F;
-    const CostTable mean = pool_->table(0);
+    const float bandwidth = pool_->get_surrogate().get_parameters().copula.rank_bandwidth;
+    const CostTable mean = pool_->make_table(0);
     TableResult result;
     solver.solve(mean, result);
     const float level = std::min(result.score, 1.F);
@@ -88,10 +86,7 @@ class ProbeSelection {
             volumes_[probe] * ((distance <= 0 ? 1.F : 0.F) - level);
         sum += probes.cost_weights(probe, k);
       }
-      const float scale = marginal.compute_density(level, bandwidth) / sum;
-      for (Index probe = 0; probe < count; ++probe) {
-        probes.cost_weights(probe, k) *= scale;
-      }
+      probes.cost_weights.col(k) *= marginal.compute_density(level, bandwidth) / sum;
     }
     return probes;
   }
@@ -99,7 +94,8 @@ class ProbeSelection {
  private:
   [[nodiscard]] double compute_feasibility(Index row) const {
     double log_probability = 0;
-    for (Index k = pool_->surrogate().objectives(); k < pool_->surrogate().outputs(); ++k) {
+    for (Index k = pool_->get_surrogate().get_objective_count();
+         k < pool_->get_surrogate().get_output_count(); ++k) {
       const float mean = pool_->get_mean(row, k);
       const float deviation = pool_->get_deviation(row, k);
       if (deviation > 0) {

@@ -3,11 +3,7 @@
 #include <algorithm>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <nashkit/detail/search/models/cost_link.hpp>
-#include <nashkit/detail/search/models/output_model.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <optional>
 
@@ -21,26 +17,24 @@ struct PseudoGradient {
     const Index dimension = unit.size();
     // The point, then its neighbours along each axis; twice, to be moved either way along j.
     const Index half = dimension + 1;
-    Matrix stencil(2 * half, dimension);
+    Matrix stencil = unit.transpose().replicate(2 * half, 1);
     for (Index j = 0; j < dimension; ++j) {
-      fill_entries(get_column_data(stencil, j), 2 * half, unit[j]);
       stencil(1 + j, j) += step;
       stencil(half + 1 + j, j) += step;
     }
-    for (Index player = 0; player < surrogate.space().players(); ++player) {
-      const OutputModel& model = surrogate.model(player);
-      const CostLink& link = model.get_link();
-      for (const Index j : surrogate.space().factors()[player].columns) {
-        Matrix points = stencil;
-        for (Index k = 0; k < points.rows(); ++k) {
-          points(k, j) += k < half ? step : -step;
+    for (Index player = 0; player < surrogate.get_space().get_player_count(); ++player) {
+      for (const Index j : surrogate.get_space().get_factors()[player].columns) {
+        QueryPoints query{.units = stencil};
+        for (Index k = 0; k < stencil.rows(); ++k) {
+          query.units(k, j) += k < half ? step : -step;
         }
-        const Vector means = model.predict_mean(points);
+        const Vector means = surrogate.predict_output(player, query);
         const auto get_cost = [&](Index k) {
-          return link.cost_of_objective(link.to_objective(link.to_output(means[k])));
+          return surrogate.objective_to_cost(player,
+                                             surrogate.output_to_objective(player, means[k]));
         };
         const auto get_slope = [&](Index k) {
-          return surrogate.space().axes()[j].has_slope()
+          return surrogate.get_space().get_axes()[j].has_slope()
                      ? (get_cost(k) - get_cost(half + k)) / (2 * step)
                      : 0;
         };
@@ -59,7 +53,8 @@ struct PseudoGradient {
 /// Newton's method on the first-order conditions of the mean game in the unit cube. It finds the
 /// equilibria that best replies circle around, and finds them to many digits.
 inline Vector find_stationary_point(const SurrogateModel& surrogate, Vector unit) {
-  for (Index iteration = 0; iteration < 10; ++iteration) {
+  const NashParameters& parameters = surrogate.get_parameters().nash;
+  for (Index iteration = 0; iteration < parameters.max_newton_iterations; ++iteration) {
     PseudoGradient field{surrogate, unit};
     Matrix transposed(unit.size(), unit.size());
     for (Index j = 0; j < unit.size(); ++j) {
@@ -74,18 +69,15 @@ inline Vector find_stationary_point(const SurrogateModel& surrogate, Vector unit
       }
     }
     // Least squares with a little damping, since the Jacobian may be singular.
-    Matrix normal = make_diagonal_matrix(unit.size(), 1e-9);
+    Matrix normal = 1e-9 * Matrix::Identity(unit.size(), unit.size());
     add_gram(normal, transposed, 1);
-    const std::optional<Vector> move =
-        solve_positive_definite(normal, multiply(transposed, field.value));
-    const double length =
-        move && all_finite(*move) ? std::max(find_maximum(*move), -find_minimum(*move)) : 0;
+    const std::optional<Vector> move = solve_positive_definite(normal, transposed * field.value);
+    const double length = move && all_finite(*move) ? move->cwiseAbs().maxCoeff() : 0;
     if (!move || length < 1e-6) {
       break;
     }
-    for (Index j = 0; j < unit.size(); ++j) {
-      unit[j] = std::clamp(unit[j] - std::min(1.0, 0.3 / length) * (*move)[j], 0.0, 1.0);
-    }
+    unit =
+        (unit - std::min(1.0, parameters.max_newton_step / length) * *move).cwiseMax(0).cwiseMin(1);
   }
   return unit;
 }

@@ -20,8 +20,9 @@ class FailureStreak {
   static constexpr Index least_length = 3;  ///< To blame a simulator that has never worked.
   static constexpr Index sure_length = 10;  ///< To blame any.
 
-  explicit FailureStreak(const TrialHistory& history) : has_no_success_{history.outputs() == 0} {
-    for (const Index id : history.finished() | std::views::reverse) {
+  explicit FailureStreak(const TrialHistory& history)
+      : has_no_success_{history.get_output_count() == 0} {
+    for (const Index id : history.get_finished_ids() | std::views::reverse) {
       const JournalEntry& entry = history.get_entry(id);
       if (entry.event != TrialEvent::failed || (!ids_.empty() && !are_alike(entry.note, reason_))) {
         break;

@@ -50,7 +50,7 @@ inline std::vector<Line> read_finished_trials(std::string_view text, const std::
     history.apply(entry);
   }
   std::vector<Line> lines;
-  for (const Index id : history.finished()) {
+  for (const Index id : history.get_finished_ids()) {
     const auto first =
         std::ranges::find(contents.lines, id, [](const Line& line) { return line.entry.id; });
     lines.push_back({.entry = history.get_entry(id), .number = first->number});

@@ -45,7 +45,7 @@ struct JournalLayout {
       }
     }
     for (const Factor& factor : product.factors) {
-      if (factor.listed() && !product.is_box) {
+      if (factor.is_listed() && !product.is_box) {
         layout.space = compute_fingerprint(factor.rows, layout.space);
       }
     }

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_transform.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 
 namespace nashkit::detail {
+
+using CostsRef = Eigen::Ref<Eigen::ArrayXf>;
 
 /// The map from a process's latent value to what the tables hold. Four scales meet here:
 ///   output    y, as the simulator gives it;
@@ -19,28 +21,30 @@ class CostLink {
  public:
   /// `origin` is a target, 0 for a constraint, or else the least value.
   CostLink(const OutputData& output, const OutputTransform& transform, double origin,
-           bool is_squared)
+           bool is_squared, const ModelParameters& parameters)
       : transform_{transform},
         saturation_{output.saturation},
         origin_{origin},
         is_squared_{is_squared} {
     const Vector& values = output.data.values;
-    const double lowest = find_minimum(values);
-    const double highest = find_maximum(values);
+    const double lowest = values.minCoeff();
+    const double highest = values.maxCoeff();
     // A constant gets a scale on which its process's variance is negligible.
     scale_ = lowest == highest ? std::max(1.0, std::abs(lowest)) : compute_spread(values);
     if (transform.side != 0) {
-      scale_ = std::min(scale_, 10 * compute_typical_distance(values, lowest));
+      scale_ =
+          std::min(scale_, parameters.max_scale_ratio * compute_typical_distance(values, lowest));
       // The exponential would give the tail of a path values out of all proportion.
       const double far_end = transform.side > 0 ? highest : lowest;
-      const double limit = transform.pivot + max_extrapolation * (far_end - transform.pivot);
+      const double limit =
+          transform.pivot + parameters.max_log_extrapolation * (far_end - transform.pivot);
       (transform.side > 0 ? highest_ : lowest_) = limit;
     }
     lowest_ = std::max(lowest_, saturation_.floor);
     highest_ = std::min(highest_, saturation_.ceiling);
     latent_origin_ = saturation_.is_flag ? 0 : transform.to_latent(origin);
     latent_unit_ = transform.side == 0 && !saturation_.is_flag ? scale_ : 1;
-    lifted_to_cost_ = transform.side * std::abs(origin - transform.pivot) / scale_;
+    term_to_cost_ = transform.side * std::abs(origin - transform.pivot) / scale_;
   }
 
   [[nodiscard]] bool is_squared() const { return is_squared_; }
@@ -92,58 +96,55 @@ class CostLink {
     return std::clamp(transform_.to_output(latent), lowest_, highest_);
   }
 
-  /// Turns standard values into costs.
-  [[gnu::noinline]] void link(float* values, Index count) const {
-    lift(values, count);
-    finish(values, count);
+  [[nodiscard]] double standard_to_output(double standard) const {
+    return to_output(latent_origin_ + latent_unit_ * standard);
   }
 
-  /// How far each cost rises if its standard value moves one deviation either
-  /// way.
-  void compute_cost_deviations(float* rises, Index count, const float* means,
-                               const float* deviations) const {
-    Eigen::ArrayXf values(3 * count);
+  /// Converts standard values to costs, in place.
+  [[gnu::noinline]] void convert_to_costs(CostsRef values) const {
+    convert_to_term(values);
+    convert_term_to_costs(values);
+  }
+
+  /// The increase of each cost if its standard value moves by one deviation in the worse direction.
+  [[nodiscard]] Eigen::ArrayXf compute_cost_deviations(const Eigen::ArrayXf& means,
+                                                       Eigen::ArrayXf deviations) const {
+    // Clipping must not hide the variance of a prediction below a floor. If the output is not
+    // censored, the depth is itself a model error.
     const auto floor = static_cast<float>(get_standard_floor());
-    for (Index row = 0; row < count; ++row) {
-      // Clipping must not hide the doubt about a prediction below a floor. That is an error in
-      // itself if the output only touches its floor.
+    Eigen::ArrayXf centers = means;
+    for (Index row = 0; row < means.size(); ++row) {
       const float depth = deviations[row] > 0 ? std::max(floor - means[row], 0.F) : 0;
-      const float deviation = deviations[row] + (saturation_.is_censored ? 0 : depth);
-      const float center = means[row] + std::min(depth, 2 * deviation);
-      values[row] = center - deviation;
-      values[count + row] = center;
-      values[2 * count + row] = center + deviation;
+      deviations[row] += saturation_.is_censored ? 0 : depth;
+      centers[row] += std::min(depth, 2 * deviations[row]);
     }
-    link(values.data(), values.size());
+    Eigen::ArrayXf below = centers - deviations;
+    Eigen::ArrayXf above = centers + deviations;
+    for (Eigen::ArrayXf* values : {&below, &centers, &above}) {
+      convert_to_costs(*values);
+    }
     // A squared error is flat at its target, so no descent reaches 0 within its deviation.
-    const auto compute_rise = [resolution = is_squared_ ? 1e-6F : 0.F](auto below, auto center,
-                                                                       auto above) {
-      return select_max(below, above) - center + resolution;
-    };
-    transform_entries(rises, count, compute_rise, values.data(), values.data() + count,
-                      values.data() + 2 * count);
+    const float resolution = is_squared_ ? 1e-6F : 0.F;
+    return below.max(above) - centers + resolution;
   }
 
-  /// `link` in two steps, for many sums of few terms: exp(a + b) = exp(a) exp(b), so each term
-  /// is lifted once, and `link_sum` needs no exponential.
-  void lift(float* term, Index count) const {
+  /// Prepares standard values for `combine_terms`. Since exp(a + b) = exp(a) exp(b), the costs of
+  /// many sums of few terms need only one exponential for each term.
+  void convert_to_term(CostsRef values) const {
     if (transform_.side != 0) {
-      const auto clip = [sign = static_cast<float>(transform_.side)](auto x) {
-        return select_max(select_min(sign * x, max_exponent), -max_exponent);
-      };
-      transform_entries(term, count, clip, term);
-      auto exponents = Eigen::ArrayXf::Map(term, count);
-      exponents = exponents.exp();
+      values =
+          (static_cast<float>(transform_.side) * values).min(max_exponent).max(-max_exponent).exp();
     }
   }
 
-  void link_sum(float* costs, Index count, const float* first, const float* second) const {
+  /// The costs of the sum of the standard values from which the two terms were converted.
+  void combine_terms(const CostsRef& first, const CostsRef& second, CostsRef costs) const {
     if (transform_.side == 0) {
-      transform_entries(costs, count, std::plus{}, first, second);
+      costs = first + second;
     } else {
-      multiply_entries(costs, count, first, second);
+      costs = first * second;
     }
-    finish(costs, count);
+    convert_term_to_costs(costs);
   }
 
   /// What the user minimises: the output, or its squared error.
@@ -151,16 +152,15 @@ class CostLink {
     return is_squared_ ? std::pow(y - origin_, 2) : y;
   }
 
-  [[nodiscard]] double cost_of_objective(double value) const {
+  [[nodiscard]] double objective_to_cost(double value) const {
     return is_squared_ ? value / (scale_ * scale_) : (value - origin_) / scale_;
   }
 
-  [[nodiscard]] double objective_of_cost(double cost) const {
+  [[nodiscard]] double cost_to_objective(double cost) const {
     return is_squared_ ? cost * scale_ * scale_ : origin_ + cost * scale_;
   }
 
  private:
-  static constexpr double max_extrapolation = 8;
   static constexpr double max_cost = 1e12;
   static constexpr float max_exponent = 40;
 
@@ -168,22 +168,20 @@ class CostLink {
     return static_cast<float>(std::clamp((y - origin_) / scale_, -max_cost, max_cost));
   }
 
-  /// Turns lifted values into costs.
-  void finish(float* values, Index count) const {
+  void convert_term_to_costs(CostsRef& values) const {
     const float low = to_unsquared_cost(lowest_);
     const float high = to_unsquared_cost(highest_);
     if (saturation_.is_flag) {
-      transform_entries(values, count, [low, high](auto x) { return x > 0 ? high : low; }, values);
-    } else if (transform_.side != 0 || saturation_.exists()) {
-      const auto to_cost = [low, high, zero = transform_.side != 0 ? 1.F : 0.F,
-                            factor = transform_.side != 0 ? static_cast<float>(lifted_to_cost_)
-                                                          : 1.F](auto x) {
-        return select_max(select_min((x - zero) * factor, high), low);
-      };
-      transform_entries(values, count, to_cost, values);
+      for (float& value : values) {
+        value = value > 0 ? high : low;
+      }
+    } else if (transform_.side != 0) {
+      values = ((values - 1) * static_cast<float>(term_to_cost_)).min(high).max(low);
+    } else if (saturation_.exists()) {
+      values = values.min(high).max(low);
     }
     if (is_squared_) {
-      multiply_entries(values, count, values, values);
+      values = values.square();
     }
   }
 
@@ -196,7 +194,7 @@ class CostLink {
   double highest_ = infinity;
   double latent_origin_;
   double latent_unit_;
-  double lifted_to_cost_;
+  double term_to_cost_;
 };
 
 }  // namespace nashkit::detail

@@ -6,9 +6,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/gp/fit.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -43,11 +41,11 @@ class ExactPolynomial {
 
   /// Without the constant term.
   [[nodiscard]] Vector evaluate(const Matrix& points) const {
-    return multiply(compute_features(points), coefficients_);
+    return compute_features(points) * coefficients_;
   }
 
   [[nodiscard]] Tangent compute_tangent(const Vector& point) const {
-    Tangent tangent{.value = 0, .gradient = make_vector(point.size(), 0)};
+    Tangent tangent{.value = 0, .gradient = Vector::Zero(point.size())};
     for (Index index = 0; index < coefficients_.size(); ++index) {
       const auto [first, second] = terms_[index];
       const double slope = coefficients_[index] * (second < 0 ? 1 : point[second]);
@@ -82,8 +80,9 @@ class ExactPolynomial {
     Matrix features(points.rows(), std::ssize(terms_));
     for (Index index = 0; index < features.cols(); ++index) {
       const auto [first, second] = terms_[index];
-      for (Index row = 0; row < points.rows(); ++row) {
-        features(row, index) = points(row, first) * (second < 0 ? 1 : points(row, second));
+      features.col(index) = points.col(first);
+      if (second >= 0) {
+        features.col(index).array() *= points.col(second).array();
       }
     }
     return features;
@@ -94,34 +93,24 @@ class ExactPolynomial {
     constexpr double precision = 1e-11;  // as a share of the values' spread
     constexpr double least_pivot = 1e-4;
     const Matrix features = compute_features(data.points);
-    Matrix centered(features.cols(), features.rows());
-    for (Index index = 0; index < features.cols(); ++index) {
-      const double mean = compute_average(get_column(features, index));
-      for (Index point = 0; point < features.rows(); ++point) {
-        centered(index, point) = features(point, index) - mean;
-      }
-    }
-    Matrix factor = make_zero_matrix(features.cols(), features.cols());
+    const Matrix centered = (features.rowwise() - features.colwise().mean()).transpose();
+    Matrix factor = Matrix::Zero(features.cols(), features.cols());
     add_gram(factor, centered, 1);
-    if (!factor_in_place<double>(factor) ||
-        std::ranges::any_of(make_row_range(factor.rows()),
-                            [&](Index k) { return factor(k, k) < least_pivot; })) {
+    if (!factor_in_place<double>(factor) || factor.diagonal().minCoeff() < least_pivot) {
       return false;
     }
-    coefficients_ = make_vector(features.cols(), 0);
+    coefficients_ = Vector::Zero(features.cols());
     Vector residuals = data.values;
     for (Index pass = 0; pass < 3; ++pass) {
-      add_scaled(residuals, -compute_average(residuals), make_vector(residuals.size(), 1));
-      add_scaled(
-          coefficients_, 1,
-          solve_lower_transposed(factor, solve_lower(factor, multiply(centered, residuals))));
-      residuals = sum_scaled(data.values, -1, multiply(features, coefficients_));
+      residuals.array() -= residuals.mean();
+      coefficients_ += solve_lower_transposed(factor, solve_lower(factor, centered * residuals));
+      residuals = data.values - Vector{features * coefficients_};
     }
     const double rounding = precision * compute_spread(data.values);
     for (double& coefficient : coefficients_) {
       coefficient = std::abs(coefficient) < rounding ? 0 : coefficient;
     }
-    return find_maximum(residuals) - find_minimum(residuals) <= rounding;
+    return residuals.maxCoeff() - residuals.minCoeff() <= rounding;
   }
 
   std::vector<Term> terms_;

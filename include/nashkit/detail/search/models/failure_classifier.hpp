@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/core/rows.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/gp/fit.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -15,29 +15,31 @@
 namespace nashkit::detail {
 
 /// Where the simulator fails: a process fitted to +1 at each success and -1 at each failure. Its
-/// noise takes up failures that strike at random, and its signal those that belong to a region.
+/// noise takes up failures that occur at random, and its signal those that belong to a region.
 class FailureClassifier {
  public:
-  FailureClassifier(const Matrix& successes, const Matrix& failures) {
+  FailureClassifier(const Matrix& successes, const Matrix& failures,
+                    const FailureParameters& parameters) {
     if (failures.rows() == 0) {
       return;
     }
     const Index count = successes.rows() + failures.rows();
-    Observations labels{.points = successes,
-                        .values = make_vector(count, -1),
-                        .noise_variances = make_vector(count, 0.01)};
-    append_matrix_rows(labels.points, failures);
-    fill_entries(labels.values.data(), successes.rows(), 1);
+    Observations labels{
+        .points = successes,
+        .values = Vector::Constant(count, -1),
+        .noise_variances = Vector::Constant(count, parameters.label_noise_variance)};
+    extend_rows(labels.points, failures);
+    labels.values.head(successes.rows()).setOnes();
     process_ = fit(labels, {.kernel = Radial<Matern32>{},
-                            .widths = make_vector(failures.cols(), 1),
-                            .shortest = 0.1,
+                            .widths = Vector::Ones(failures.cols()),
+                            .shortest = parameters.least_length_scale,
                             .tolerance = 0.01});
   }
 
   /// The probability that an encoded point lies outside the failing regions.
   [[nodiscard]] Vector predict_success(const Matrix& points) const {
     if (!process_) {
-      return make_vector(points.rows(), 1);
+      return Vector::Ones(points.rows());
     }
     Prediction label = process_->predict(points);
     for (Index row = 0; row < points.rows(); ++row) {

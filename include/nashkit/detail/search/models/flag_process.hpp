@@ -2,8 +2,6 @@
 
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/gp/censoring.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -15,23 +13,22 @@ namespace nashkit::detail {
 /// length scales keep the proportions that a regression found, and cross-validation sets their
 /// size. `sites` receives the observations of the process.
 inline GaussianProcess fit_flag_process(CensoredObservations labels, const ModelChoice& regression,
-                                        bool is_exact, Observations& sites) {
-  constexpr double max_anisotropy = 3;
-  labels.limits = make_vector(labels.signs.size(), 0);
+                                        bool is_exact, const ModelParameters& tuning,
+                                        Observations& sites) {
+  labels.limits = Vector::Zero(labels.signs.size());
   // One distant observation stands for a prior on the mean.
-  const Observations prior{.points = make_constant<Matrix>(1, labels.points.cols(), -1e3),
-                           .values = make_vector(1, 0),
-                           .noise_variances = make_vector(1, 0)};
+  const Observations prior{.points = Matrix::Constant(1, labels.points.cols(), -1e3),
+                           .values = Vector::Zero(1),
+                           .noise_variances = Vector::Zero(1)};
   const Vector& scales = regression.parameters.length_scales;
+  const Vector proportions = (scales / scales.minCoeff()).cwiseMin(tuning.max_flag_anisotropy);
   Hyperparameters best;
   double best_score = -infinity;
-  for (const double length : {0.1, 0.25, 0.6, 1.5, 4.0}) {
-    const auto resize = [length, shortest = find_minimum(scales)](auto scale) {
-      return length * select_min(scale / shortest, +max_anisotropy);
-    };
-    const Hyperparameters parameters{.length_scales = map_entries(scales, resize),
-                                     .variance = 1,
-                                     .noise_variance = is_exact ? 1e-8 : 0.05};
+  for (const double length : tuning.flag_length_scales) {
+    const Hyperparameters parameters{
+        .length_scales = length * proportions,
+        .variance = 1,
+        .noise_variance = is_exact ? 1e-8 : tuning.flag_noise_variance};
     const CensoredPosterior posterior{{prior, regression.get_kernel(), parameters}, labels};
     if (const double score = posterior.compute_cross_validation_score();
         score > best_score || best_score == -infinity) {

@@ -10,11 +10,10 @@
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_transform.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/detail/search/space/input_warp.hpp>
@@ -31,29 +30,35 @@ namespace nashkit::detail {
 
 /// A kernel, the transforms of the inputs and the output, and their fitted hyperparameters.
 struct ModelChoice {
-  bool is_analytic = false;     ///< The squared exponential kernel, rather than Matern 5/2.
-  bool has_log_inputs = false;  ///< As in `InputWarp`.
+  bool is_squared_exponential = false;  ///< The squared exponential kernel, rather than Matern 5/2.
+  bool has_log_inputs = false;          ///< As in `InputWarp`.
   OutputTransform transform{};
   Hyperparameters parameters{};  ///< Without length scales until it is fitted.
   double score = -infinity;      ///< The log posterior.
 
   [[nodiscard]] AnyKernel get_kernel() const {
-    return is_analytic ? AnyKernel{Radial<SquaredExponential>{}} : AnyKernel{Radial<Matern52>{}};
+    return is_squared_exponential ? AnyKernel{Radial<SquaredExponential>{}}
+                                  : AnyKernel{Radial<Matern52>{}};
   }
 };
 
 /// Fits and compares the models of one output, by their posterior probability.
 class ModelFitter {
  public:
-  ModelFitter(const std::vector<Axis>& axes, const OutputData& output)
-      : axes_{&axes}, output_{&output}, rows_{make_row_range(output.data.values.size())} {
+  ModelFitter(const std::vector<Axis>& axes, const OutputData& output,
+              const ModelParameters& parameters)
+      : parameters_{&parameters},
+        axes_{&axes},
+        output_{&output},
+        rows_{make_row_range(output.data.values.size())} {
     if (!output.saturation.is_flag) {
       erase_rows_if(rows_,
                     [&](Index row) { return output.saturation.contains(output.data.values[row]); });
     }
     // A few hundred observations fix the hyperparameters as well as thousands.
-    Rows subset =
-        make_row_range(std::min(std::ssize(rows_), std::max<Index>(256, 6 * std::ssize(axes))));
+    Rows subset = make_row_range(std::min(
+        std::ssize(rows_),
+        std::max(parameters.max_fit_rows, parameters.fit_rows_per_variable * std::ssize(axes))));
     for (Index& row : subset) {
       row = rows_[row * std::ssize(rows_) / std::ssize(subset)];
     }
@@ -93,8 +98,7 @@ class ModelFitter {
   /// Like `refit`, for a choice that was fitted to all but the last few observations. If those are
   /// many, its hyperparameters stand, and it is only scored.
   [[nodiscard]] ModelChoice update(ModelChoice choice) const {
-    constexpr Index ample_count = 128;
-    return fitted_.values.size() >= ample_count && choice.transform.side == 0
+    return fitted_.values.size() >= parameters_->max_refit_rows && choice.transform.side == 0
                ? fit_hyperparameters(std::move(choice), infinity)
                : refit(std::move(choice));
   }
@@ -103,29 +107,33 @@ class ModelFitter {
   [[nodiscard]] ModelChoice select() const {
     const ModelChoice plain = fit_hyperparameters({});
     ModelChoice best;
-    double best_merit = -infinity;
-    const auto consider = [&](const ModelChoice& rival) {
-      const double merit = compute_merit(rival);
-      if (merit > best_merit || best_merit == -infinity) {
-        best = rival;
-        best_merit = merit;
+    double best_penalized_score = -infinity;
+    const auto update_best = [&](const ModelChoice& alternative) {
+      const double penalized_score = compute_penalized_score(alternative);
+      if (penalized_score > best_penalized_score || best_penalized_score == -infinity) {
+        best = alternative;
+        best_penalized_score = penalized_score;
       }
-      return merit;
+      return penalized_score;
     };
     for (const bool has_log_inputs : {false, true}) {
-      if (has_log_inputs && (!has_enough_data() || InputWarp{*axes_, true}.is_identity())) {
+      if (has_log_inputs && (!parameters_->uses_log_inputs || !has_enough_data() ||
+                             InputWarp{*axes_, true}.is_identity())) {
         break;
       }
       for (const bool has_transform : {false, true}) {
-        if (has_transform && !(has_enough_data() && can_transform())) {
+        if (has_transform &&
+            !(parameters_->uses_log_outputs && has_enough_data() && can_transform())) {
           break;
         }
-        const ModelChoice rival = has_log_inputs || has_transform
-                                      ? fit_transformed(has_log_inputs, has_transform)
-                                      : plain;
-        if (consider(rival) >
-            best_merit - analytic_margin * static_cast<double>(fitted_.values.size())) {
-          consider(refit(make_analytic(rival)));
+        const ModelChoice alternative = has_log_inputs || has_transform
+                                            ? fit_transformed(has_log_inputs, has_transform)
+                                            : plain;
+        if (update_best(alternative) >
+                best_penalized_score -
+                    parameters_->max_kernel_gain * static_cast<double>(fitted_.values.size()) &&
+            parameters_->uses_squared_exponential) {
+          update_best(refit(convert_to_squared_exponential(alternative)));
         }
       }
     }
@@ -133,25 +141,15 @@ class ModelFitter {
   }
 
  private:
-  /// Minus the log prior probabilities of the features of a model.
-  static constexpr double analytic_penalty = 1;
-  static constexpr double log_inputs_penalty = 2;
-  static constexpr double transform_penalty = 2;
-  /// As in `compute_merit`.
-  static constexpr double reversed_skew_charge = 1.2;
-  static constexpr double log_inputs_charge = 0.2;
-  /// The most that the other kernel is expected to gain, for each observation.
-  static constexpr double analytic_margin = 1;
-
-  /// The score, less a charge for each observation. The likelihood favours a logarithm that merely
+  /// The score, less a penalty for each observation. The likelihood favours a logarithm that merely
   /// moves the long tail to the other side, though it predicts the large values worse. A true power
-  /// law gains far more than these charges.
-  [[nodiscard]] double compute_merit(const ModelChoice& choice) const {
+  /// law gains far more than these penalties.
+  [[nodiscard]] double compute_penalized_score(const ModelChoice& choice) const {
     const double skewness = choice.transform.side *
                             PivotRange::compute_skewness(choice.transform.apply(fitted_).values);
-    const double charge = reversed_skew_charge * std::clamp(-skewness, 0.0, 1.0) +
-                          (choice.has_log_inputs ? log_inputs_charge : 0);
-    return choice.score - charge * static_cast<double>(fitted_.values.size());
+    const double penalty = parameters_->reversed_skew_penalty * std::clamp(-skewness, 0.0, 1.0) +
+                           (choice.has_log_inputs ? parameters_->log_inputs_penalty : 0);
+    return choice.score - penalty * static_cast<double>(fitted_.values.size());
   }
 
   [[nodiscard]] ModelChoice fit_transformed(bool has_log_inputs, bool has_transform) const {
@@ -164,10 +162,9 @@ class ModelFitter {
   }
 
   /// It starts with some noise, to keep the first systems well conditioned.
-  static ModelChoice make_analytic(ModelChoice choice) {
-    choice.is_analytic = true;
-    choice.parameters.length_scales =
-        map_entries(choice.parameters.length_scales, [](auto scale) { return 0.6 * scale; });
+  static ModelChoice convert_to_squared_exponential(ModelChoice choice) {
+    choice.is_squared_exponential = true;
+    choice.parameters.length_scales *= 0.6;
     choice.parameters.noise_variance =
         std::max(choice.parameters.noise_variance, 1e-4 * choice.parameters.variance);
     return choice;
@@ -182,7 +179,9 @@ class ModelFitter {
                               1.0, 300.0);
   }
 
-  [[nodiscard]] bool has_enough_data() const { return fitted_.values.size() >= 6; }
+  [[nodiscard]] bool has_enough_data() const {
+    return fitted_.values.size() >= parameters_->least_transform_rows;
+  }
 
   [[nodiscard]] bool can_transform() const {
     const Saturation& saturation = output_->saturation;
@@ -199,28 +198,24 @@ class ModelFitter {
     const PivotRange pivots = get_pivots(choice.transform.side);
     Observations data = fitted_;
     data.points = InputEncoder{*axes_, choice.has_log_inputs}.encode(std::move(data.points));
-    data.noise_variances =
-        map_entries(data.noise_variances,
-                    [scale = choice.parameters.variance / std::pow(compute_spread(data.values), 2)](
-                        auto variance) { return scale * variance; });
+    data.noise_variances *= choice.parameters.variance / std::pow(compute_spread(data.values), 2);
     const KrigingSystem system = make_unpooled_system(data, choice.get_kernel(), choice.parameters);
     const auto compute_score = [&](const OutputTransform& transform) {
-      Vector white = solve_lower(system.factor, transform.apply(data).values);
-      add_scaled(white,
-                 -compute_dot(white, system.white_ones) /
-                     compute_dot(system.white_ones, system.white_ones),
-                 system.white_ones);
-      const auto count = static_cast<double>(white.size());
-      const double variance = compute_dot(white, white) / count;
+      Vector whitened = solve_lower(system.factor, transform.apply(data).values);
+      whitened -=
+          whitened.dot(system.white_ones) / system.white_ones.squaredNorm() * system.white_ones;
+      const auto count = static_cast<double>(whitened.size());
+      const double variance = whitened.squaredNorm() / count;
       return transform.compute_log_jacobian(data.values) + pivots.compute_log_prior(transform) -
              count * std::log(variance) / 2 - compute_excess_precision(system, variance, transform);
     };
     // A grid, and then ever finer ones around its best point.
     double center = 0;
     double best_score = -infinity;
-    for (double step = 1, reach = -PivotRange::least_log_margin; step > 0.005; reach = step /= 3) {
+    for (double step = 1, radius = -PivotRange::least_log_margin; step > 0.005;
+         radius = step /= 3) {
       const double previous = center;
-      for (Index k = -std::lround(reach / step); k <= std::lround(reach / step); ++k) {
+      for (Index k = -std::lround(radius / step); k <= std::lround(radius / step); ++k) {
         const double log_margin = previous + step * static_cast<double>(k);
         if (log_margin < PivotRange::least_log_margin || log_margin > PivotRange::most_log_margin) {
           continue;
@@ -243,17 +238,18 @@ class ModelFitter {
         data,
         {.kernel = choice.get_kernel(),
          .estimate_noise = output_->is_noise_unknown || !output_->has_known_noise,
-         .widths = make_vector(data.points.cols(), 1),
+         .widths = Vector::Ones(data.points.cols()),
          .start = choice.parameters.length_scales.size() > 0 ? std::optional{choice.parameters}
                                                              : std::nullopt,
          .tolerance = std::max(get_tolerance(), least_tolerance)});
     choice.parameters = std::move(found.parameters);
-    choice.score = found.log_posterior + choice.transform.compute_log_jacobian(fitted_.values) -
-                   (choice.is_analytic ? analytic_penalty : 0) -
-                   (choice.has_log_inputs ? log_inputs_penalty : 0);
+    choice.score =
+        found.log_posterior + choice.transform.compute_log_jacobian(fitted_.values) +
+        (choice.is_squared_exponential ? parameters_->squared_exponential_log_prior : 0) +
+        (choice.has_log_inputs ? parameters_->log_inputs_log_prior : 0);
     if (choice.transform.side != 0) {
-      choice.score +=
-          get_pivots(choice.transform.side).compute_log_prior(choice.transform) - transform_penalty;
+      choice.score += get_pivots(choice.transform.side).compute_log_prior(choice.transform) +
+                      parameters_->log_output_log_prior;
     }
     if (output_->efficient_range > 0) {
       choice.score -= compute_excess_precision(
@@ -271,23 +267,21 @@ class ModelFitter {
   /// matter.
   [[nodiscard]] double compute_excess_precision(const KrigingSystem& system, double variance,
                                                 const OutputTransform& transform) const {
-    constexpr double relative_resolution = 1e-3;
-    constexpr double discount = 0.85;
-    const double resolution = relative_resolution * output_->efficient_range;
+    const double resolution = parameters_->relative_resolution * output_->efficient_range;
     double excess = 0;
     for (Index a = 0; a < fitted_.values.size(); ++a) {
       const double deviation =
           system.factor(a, a) * std::sqrt(variance) / transform.get_slope(fitted_.values[a]);
       excess += deviation < resolution ? std::log(resolution / deviation) : 0;
     }
-    return discount * excess;
+    return parameters_->excess_precision_weight * excess;
   }
 
   /// A few uncensored values may understate the variance, so it must cover the way to the limits.
   void add_censored_evidence(const Observations& data, ModelChoice& choice) const {
     const CensoredObservations censored = get_censored(choice);
     Hyperparameters& parameters = choice.parameters;
-    const double least_variance = std::pow(compute_average(data.values) - censored.limits[0], 2) /
+    const double least_variance = std::pow(data.values.mean() - censored.limits[0], 2) /
                                   static_cast<double>(data.values.size());
     const double factor = std::max(1.0, least_variance / parameters.variance);
     parameters.variance *= factor;
@@ -298,11 +292,13 @@ class ModelFitter {
       const double z = censored.signs[a] * (censored.limits[a] - latent.mean[a]) /
                        std::sqrt(latent.variance[a] + parameters.noise_variance);
       // The terms are not independent, so one miss may not outweigh all else.
-      choice.score += std::max(
-          compute_log_normal_cdf(output_->saturation.is_censored ? z : -std::abs(z)), -6.0);
+      choice.score +=
+          std::max(compute_log_normal_cdf(output_->saturation.is_censored ? z : -std::abs(z)),
+                   parameters_->least_censored_log_probability);
     }
   }
 
+  const ModelParameters* parameters_;
   const std::vector<Axis>* axes_;
   const OutputData* output_;
   Rows rows_;

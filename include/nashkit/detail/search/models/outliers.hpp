@@ -7,9 +7,7 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -38,10 +36,8 @@ inline Outliers find_outliers(const Observations& data, const AnyKernel& kernel,
   constexpr Index max_outliers = 32;
   const Index count = data.values.size();
   Matrix precision = make_unpooled_system(data, kernel, parameters).lower_inverse();
-  for (Index b = 0; b < count; ++b) {
-    for (Index a = b + 1; a < count; ++a) {
-      precision(b, a) = precision(a, b);
-    }
+  for (Index b = 1; b < count; ++b) {
+    precision.col(b).head(b) = precision.row(b).head(b);
   }
   Vector sorted = data.values;
   sort_values(sorted.data(), count);
@@ -54,14 +50,14 @@ inline Outliers find_outliers(const Observations& data, const AnyKernel& kernel,
   double least_error = infinity;
   while (true) {
     const Vector values = take_rows(data.values, inliers);
-    const double mean = compute_average(values);
-    Vector centered = make_vector(count, 0);
+    const double mean = values.mean();
+    Vector centered = Vector::Zero(count);
     for (const Index a : inliers) {
       centered[a] = data.values[a] - mean;
     }
-    const Vector weights = multiply(precision, centered);
+    const Vector weights = precision * centered;
     const auto size = static_cast<double>(inliers.size());
-    const double variance = compute_dot(weights, centered) / size;
+    const double variance = weights.dot(centered) / size;
     if (!(variance > 0)) {
       return best;
     }

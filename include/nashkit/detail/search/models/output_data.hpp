@@ -7,7 +7,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -52,7 +51,7 @@ struct OutputData {
       constexpr double max_magnitude = 1e120;  // so that squares do not overflow
       value = std::clamp(value, -max_magnitude, max_magnitude);
     }
-    has_known_noise = find_maximum(data.noise_variances) > 0;
+    has_known_noise = data.noise_variances.maxCoeff() > 0;
     distinct_values_.resize(std::ssize(groups));
     for (Index k = 0; k < distinct_values_.size(); ++k) {
       distinct_values_[k] = data.values[groups[k].front()];
@@ -138,8 +137,8 @@ struct OutputData {
         value = std::abs(value) < rounding ? 0 : value;
       }
     }
-    const double lowest = find_minimum(data.values);
-    const double highest = find_maximum(data.values);
+    const double lowest = data.values.minCoeff();
+    const double highest = data.values.maxCoeff();
     if (lowest == highest || count < 4) {
       return;
     }

@@ -7,14 +7,13 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
 #include <nashkit/detail/search/models/outliers.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_transform.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -32,6 +31,7 @@ struct OutputSource {
   }
 
   const SearchSpace* space;
+  const ModelParameters* parameters;
   const TrainingData* training_data;
   Index output;
   Index count;
@@ -48,7 +48,7 @@ class OutputFit {
   OutputFit(const OutputSource& source, const std::optional<ModelChoice>& start, bool is_constraint)
       : rows{make_row_range(source.count)}, data{source.load(rows)} {
     const auto fit_model = [&](const OutputData& output) {
-      const ModelFitter fitter{source.space->axes(), output};
+      const ModelFitter fitter{source.space->get_axes(), output, *source.parameters};
       return start ? fitter.update(*start) : fitter.select();
     };
     choice = fit_model(data);
@@ -79,7 +79,7 @@ class OutputFit {
     if (!is_exact && !is_constraint && data.saturation.exists() &&
         (data.repeats == RepeatEvidence::noisy || compute_noise_share() > noisy_share)) {
       data.saturation = {};
-      choice = ModelFitter{source.space->axes(), data}.refit({});
+      choice = ModelFitter{source.space->get_axes(), data, *source.parameters}.refit({});
     }
   }
 
@@ -94,9 +94,10 @@ class OutputFit {
   static constexpr double noisy_share = 0.02;
 
   static Hyperparameters get_detector_parameters(Index dimension) {
-    return {.length_scales = make_vector(dimension, std::exp(get_typical_log_scale(dimension))),
-            .variance = 1,
-            .noise_variance = 0.05};
+    return {
+        .length_scales = Vector::Constant(dimension, std::exp(get_typical_log_scale(dimension))),
+        .variance = 1,
+        .noise_variance = 0.05};
   }
 
   /// Most repeats agree even if outliers strike at random, so only those of the suspects tell.
@@ -121,7 +122,7 @@ class OutputFit {
   /// features.
   [[nodiscard]] Outliers find_suspects(const OutputSource& source,
                                        const ModelChoice& detector) const {
-    const ModelFitter fitter{source.space->axes(), data};
+    const ModelFitter fitter{source.space->get_axes(), data, *source.parameters};
     if (std::ssize(fitter.get_rows()) < 5 || data.saturation.is_flag || data.has_known_noise) {
       return {};
     }
@@ -139,7 +140,7 @@ class OutputFit {
           distances.data();
       // Singularities lie on the boundary, where a point has no neighbours beyond it.
       const Vector point = get_row(latent.points, row);
-      const bool is_interior = find_minimum(point) > 0 && find_maximum(point) < 1 - 1e-9;
+      const bool is_interior = point.minCoeff() > 0 && point.maxCoeff() < 1 - 1e-9;
       isolated_count += is_interior && !std::ranges::contains(suspects.rows, nearest) &&
                                 latent.values[row] > latent.values[nearest]
                             ? 1

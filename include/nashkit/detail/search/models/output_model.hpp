@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
@@ -10,9 +11,7 @@
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/cost_link.hpp>
 #include <nashkit/detail/search/models/exact_polynomial.hpp>
 #include <nashkit/detail/search/models/flag_process.hpp>
@@ -20,6 +19,8 @@
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_fit.hpp>
 #include <nashkit/detail/search/models/rough_kernel.hpp>
+#include <nashkit/detail/search/models/sample_paths.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/gp/kernels.hpp>
@@ -32,21 +33,55 @@
 
 namespace nashkit::detail {
 
+/// Points at which a model is queried.
+struct QueryPoints {
+  /// The first training row at the point `row`, or -1.
+  [[nodiscard]] Index get_training_row(Index row) const {
+    return training_rows.empty() ? -1 : training_rows[row];
+  }
+
+  Matrix units;          ///< In the unit cube.
+  Rows training_rows{};  ///< If it is empty, exact readings are not looked up.
+};
+
+/// The marginal posterior of one output, on the standard scale. An exact reading has deviation 0.
+struct StandardPrediction {
+  Eigen::ArrayXf mean;
+  Eigen::ArrayXf deviation;
+};
+
+/// Maps z to the outputs whose latent values lie z deviations above their means.
+using QuantileFunction = std::function<Vector(double)>;
+
+/// The properties of an output's model that the later stages depend on.
+struct OutputTraits {
+  bool is_exact;          ///< The model has no noise.
+  bool is_known_exact;    ///< A declaration or a repeat shows that.
+  bool is_squared;        ///< The objective is the squared distance from a target.
+  bool is_polynomial;     ///< The model is an `ExactPolynomial`.
+  bool has_saturation;    ///< The output is clipped, or is a flag.
+  double floor;           ///< The value at which the output saturates below, or -infinity.
+  double standard_floor;  ///< The standard value below which the cost is constant, or -infinity.
+  double noise_variance;  ///< Of a new reading, in the units of the output.
+  float efficient_range;  ///< Of an objective over the efficient readings, as a cost.
+};
+
 /// The posterior of one output, on the standard scale of its `CostLink`. Points are those of the
 /// unit cube.
 class OutputModel {
  public:
   OutputModel(const OutputSource& source, OutputFit fit, bool is_squared)
-      : fit_{std::move(fit)},
-        encoder_{source.space->axes(), fit_.choice.has_log_inputs},
+      : parameters_{source.parameters},
+        fit_{std::move(fit)},
+        encoder_{source.space->get_axes(), fit_.choice.has_log_inputs},
         link_{fit_.data, fit_.choice.transform,
-              source.reference.value_or(find_minimum(fit_.data.data.values)), is_squared},
-        process_{condition_process(source.space->axes())},
-        readings_{make_vector(source.count, not_a_number)} {
+              source.reference.value_or(fit_.data.data.values.minCoeff()), is_squared,
+              *parameters_},
+        process_{condition_process(source.space->get_axes())},
+        readings_{Vector::Constant(source.count, not_a_number)} {
     if (!is_exact()) {
-      reading_noise_ =
-          compute_average(fit_.choice.transform.apply(fit_.data.data).noise_variances) +
-          fit_.choice.parameters.noise_variance;
+      reading_noise_ = fit_.choice.transform.apply(fit_.data.data).noise_variances.mean() +
+                       fit_.choice.parameters.noise_variance;
     }
     // Noise that is normal in the latent value moves the mean of the output away from its median.
     bias_ = fit_.choice.transform.side * reading_noise_ / 2;
@@ -57,13 +92,30 @@ class OutputModel {
       fit_.choice.parameters.variance *= variance_factor_;
       fit_.choice.parameters.noise_variance *= variance_factor_;
       variance_factor_ = 1;
-      process_ = condition_process(source.space->axes());
+      process_ = condition_process(source.space->get_axes());
     }
+    // One reading may dominate all others, or an efficient one be huge, so the range is bounded
+    // both ways.
+    const double efficient_range =
+        fit_.data.reference
+            ? 1
+            : std::clamp(fit_.data.efficient_range / link_.get_scale(),
+                         parameters_->least_efficient_range, parameters_->max_efficient_range);
+    traits_ = {
+        .is_exact = is_exact(),
+        .is_known_exact = fit_.data.is_known_exact(),
+        .is_squared = is_squared,
+        .is_polynomial = polynomial_.has_value(),
+        .has_saturation = fit_.data.saturation.exists(),
+        .floor = fit_.data.saturation.floor,
+        .standard_floor = link_.get_standard_floor(),
+        .noise_variance = reading_noise_ * std::pow(link_.get_scale() / link_.get_latent_unit(), 2),
+        .efficient_range = static_cast<float>(efficient_range)};
   }
 
   [[nodiscard]] const CostLink& get_link() const { return link_; }
   [[nodiscard]] const OutputFit& get_fit() const { return fit_; }
-  [[nodiscard]] bool is_polynomial() const { return polynomial_.has_value(); }
+  [[nodiscard]] const OutputTraits& get_traits() const { return traits_; }
   [[nodiscard]] bool is_exact() const { return fit_.is_exact; }
 
   /// The exact output at the point of a training row, or NaN. `row` may be -1.
@@ -71,75 +123,78 @@ class OutputModel {
     return row < 0 ? not_a_number : readings_[row];
   }
 
-  /// The range of an objective over the efficient readings, as a cost. One reading may dominate all
-  /// others by luck, and one that is efficient by luck may be huge, so it is bounded both ways.
-  [[nodiscard]] float get_efficient_range() const {
-    constexpr double least = 1e-3;
-    return static_cast<float>(
-        fit_.data.reference
-            ? 1
-            : std::clamp(fit_.data.efficient_range / link_.get_scale(), least, 4.0));
-  }
-
-  /// The variance of a new observation's noise, on the standard scale.
-  [[nodiscard]] double get_reading_noise() const {
-    return reading_noise_ / std::pow(link_.get_latent_unit(), 2);
-  }
-
   /// Takes its own mean as the observation at each point: the mean stays, and the variance falls as
   /// it will once the results are in.
-  void add_fantasy_observations(const Matrix& unit_points) {
+  void condition(const Matrix& unit_points) {
     const Matrix points = encoder_.encode(unit_points);
     const double noise = std::max(reading_noise_ - fit_.choice.parameters.noise_variance, 0.0);
-    append_matrix_rows(latent_.points, points);
-    append_matrix_rows(latent_.values, process_.mean(points));
-    append_matrix_rows(latent_.noise_variances, make_vector(points.rows(), noise));
+    extend_rows(latent_.points, points);
+    extend_rows(latent_.values, process_.mean(points));
+    extend_rows<Vector>(latent_.noise_variances, Vector::Constant(points.rows(), noise));
     process_ = GaussianProcess{latent_, process_.kernel(), process_.hyperparameters()};
   }
 
-  /// The latent mean and variance.
-  [[nodiscard]] Prediction predict(const Matrix& unit_points) const {
-    const Matrix points = encoder_.encode(unit_points);
-    Prediction latent = process_.predict(points);
-    add_trend(points, latent.mean);
-    for (double& variance : latent.variance) {
-      variance *= variance_factor_;
+  [[nodiscard]] StandardPrediction predict(const QueryPoints& query) const {
+    const Prediction latent = predict_latent(query.units);
+    StandardPrediction result{
+        .mean = standardize_means(latent.mean, query),
+        .deviation = (latent.variance.array().sqrt() / link_.get_latent_unit()).cast<float>()};
+    for (Index row = 0; row < std::ssize(query.training_rows); ++row) {
+      result.deviation[row] = has_reading(query, row) ? 0 : result.deviation[row];
     }
-    return latent;
+    return result;
   }
 
-  [[nodiscard]] Vector predict_mean(const Matrix& unit_points) const {
-    const Matrix points = encoder_.encode(unit_points);
-    Vector means = process_.mean(points);
-    add_trend(points, means);
-    return means;
+  [[nodiscard]] Eigen::ArrayXf predict_mean(const QueryPoints& query) const {
+    return standardize_means(predict_latent_mean(query.units), query);
   }
 
-  /// The latent mean and covariance. The diagonal includes the rounding error.
-  [[nodiscard]] JointPrediction predict_jointly(const Matrix& unit_points) const {
-    const Matrix points = encoder_.encode(unit_points);
+  /// The exact readings where there are any, and else the outputs at the latent means.
+  [[nodiscard]] Vector predict_outputs(const QueryPoints& query) const {
+    Vector values = predict_latent_mean(query.units);
+    for (Index row = 0; row < values.size(); ++row) {
+      values[row] = has_reading(query, row) ? get_reading(query.training_rows[row])
+                                            : link_.to_output(values[row]);
+    }
+    return values;
+  }
+
+  [[nodiscard]] QuantileFunction predict_quantiles(const Matrix& units) const {
+    return make_quantile_function(predict_latent(units));
+  }
+
+  /// A path for each row of `normals`. The paths pass through exact readings.
+  [[nodiscard]] OutputPaths sample(const QueryPoints& query,
+                                   const Eigen::Ref<const Eigen::MatrixXf>& normals) const {
+    const Matrix points = encoder_.encode(query.units);
     JointPrediction latent = process_.joint(points);
     add_trend(points, latent.mean);
     const double rounding = known_variance_ratio * process_.hyperparameters().variance;
-    for (Index row = 0; row < unit_points.rows(); ++row) {
+    Flags is_known(points.rows());
+    for (Index row = 0; row < points.rows(); ++row) {
       latent.covariance(row, row) = std::max(latent.covariance(row, row), 0.0) + rounding;
+      is_known[row] = has_reading(query, row) ? 1 : 0;
     }
-    double* entries = latent.covariance.data();
-    transform_entries(
-        entries, latent.covariance.size(), [this](auto x) { return variance_factor_ * x; },
-        entries);
-    return latent;
+    const double unit = link_.get_latent_unit();
+    OutputPaths paths{
+        .link = &link_,
+        .mean = standardize_means(latent.mean, query),
+        .sampler = {std::move(latent.covariance), unit / std::sqrt(variance_factor_), is_known},
+        .departures = {},
+        .noise_variance = static_cast<float>(reading_noise_ / (unit * unit)) + 1e-12F};
+    paths.departures = paths.sampler.draw(normals);
+    return paths;
   }
 
   /// The mean on the standard scale, and its gradient.
-  [[nodiscard]] Tangent compute_tangent(const Vector& unit_point) const {
+  [[nodiscard]] Tangent predict_tangent(const Vector& unit_point) const {
     const Vector point = encoder_.encode(unit_point);
     Tangent tangent = polynomial_ ? polynomial_->compute_tangent(point)
                                   : (smooth_process_ ? *smooth_process_ : process_).tangent(point);
     tangent.value += polynomial_ ? process_.trend() : 0;
     tangent.value = link_.standardize(tangent.value + bias_);
     if (point.size() > unit_point.size()) {
-      tangent.gradient = to_vector(tangent.gradient.data(), unit_point.size());
+      tangent.gradient = Vector{tangent.gradient.head(unit_point.size())};
     }
     for (Index j = 0; j < unit_point.size(); ++j) {
       tangent.gradient[j] *= encoder_.get_slope(j, unit_point[j]) / link_.get_latent_unit();
@@ -147,9 +202,9 @@ class OutputModel {
     return tangent;
   }
 
-  /// For each training row, the latent prediction of its reading from the other points, noise
+  /// For each training row, the prediction of its reading from the other points, noise
   /// included.
-  [[nodiscard]] Prediction predict_left_out(const Matrix& unit_points) const {
+  [[nodiscard]] QuantileFunction predict_left_out(const Matrix& unit_points) const {
     const Matrix points = encoder_.encode(unit_points);
     Prediction result = process_.predict(points);
     const Prediction left_out =
@@ -170,24 +225,64 @@ class OutputModel {
       result.variance[row] *= variance_factor_;
     }
     add_trend(points, result.mean);
-    return result;
+    return make_quantile_function(std::move(result));
   }
 
  private:
-  /// Adds what the process leaves out to its means at encoded points.
+  [[nodiscard]] bool has_reading(const QueryPoints& query, Index row) const {
+    return !std::isnan(get_reading(query.get_training_row(row)));
+  }
+
+  [[nodiscard]] Prediction predict_latent(const Matrix& units) const {
+    const Matrix points = encoder_.encode(units);
+    Prediction latent = process_.predict(points);
+    add_trend(points, latent.mean);
+    latent.variance *= variance_factor_;
+    return latent;
+  }
+
+  [[nodiscard]] Vector predict_latent_mean(const Matrix& units) const {
+    const Matrix points = encoder_.encode(units);
+    Vector means = process_.mean(points);
+    add_trend(points, means);
+    return means;
+  }
+
+  [[nodiscard]] Eigen::ArrayXf standardize_means(const Vector& latent_means,
+                                                 const QueryPoints& query) const {
+    Eigen::ArrayXf means(latent_means.size());
+    for (Index row = 0; row < means.size(); ++row) {
+      means[row] = has_reading(query, row)
+                       ? link_.standardize_reading(get_reading(query.training_rows[row]))
+                       : link_.to_standard(latent_means[row]);
+    }
+    return means;
+  }
+
+  [[nodiscard]] QuantileFunction make_quantile_function(Prediction latent) const {
+    return [this, latent = std::move(latent)](double z) {
+      Vector values = latent.mean + z * latent.variance.cwiseSqrt();
+      for (double& value : values) {
+        value = link_.to_output(value);
+      }
+      return values;
+    };
+  }
+
+  /// Adds the terms that the process does not model to its means at encoded points.
   void add_trend(const Matrix& points, Vector& means) const {
-    transform_entries(
-        means.data(), means.size(), [this](auto mean) { return mean + bias_; }, means.data());
+    means.array() += bias_;
     if (polynomial_) {
-      add_scaled(means, 1, polynomial_->evaluate(points));
+      means += polynomial_->evaluate(points);
     }
   }
 
   /// Also sets the members that precede `process_`.
   GaussianProcess condition_process(const std::vector<Axis>& axes) {
-    const ModelFitter fitter{axes, fit_.data};
+    const ModelFitter fitter{axes, fit_.data, *parameters_};
     if (fit_.data.saturation.is_flag) {
-      return fit_flag_process(fitter.get_censored(fit_.choice), fit_.choice, is_exact(), latent_);
+      return fit_flag_process(fitter.get_censored(fit_.choice), fit_.choice, is_exact(),
+                              *parameters_, latent_);
     }
     const ModelChoice& choice = fit_.choice;
     latent_ = fitter.to_latent(fit_.data.saturation.is_censored
@@ -195,23 +290,25 @@ class OutputModel {
                                    : fit_.data.data,
                                choice);
     uncensored_count_ = latent_.values.size();
-    if (is_exact() && !fit_.data.saturation.is_censored) {
+    if (parameters_->uses_polynomials && is_exact() && !fit_.data.saturation.is_censored) {
       polynomial_ = ExactPolynomial::find(latent_, encoder_);
     }
     if (polynomial_) {
       constexpr double precision = 1e-9;
       const double variance = std::pow(precision * compute_spread(latent_.values), 2);
-      add_scaled(latent_.values, -1, polynomial_->evaluate(latent_.points));
+      latent_.values -= polynomial_->evaluate(latent_.points);
       return {latent_,
               Radial<Matern52>{},
-              {.length_scales = make_vector(latent_.points.cols(), 1),
+              {.length_scales = Vector::Ones(latent_.points.cols()),
                .variance = variance,
                .noise_variance = 1e-4 * variance}};
     }
-    const bool is_rough = is_exact() && choice.parameters.noise_variance >
-                                            100 * least_noise_ratio * choice.parameters.variance;
+    const bool is_rough =
+        parameters_->uses_rough_kernel && is_exact() &&
+        choice.parameters.noise_variance > 100 * least_noise_ratio * choice.parameters.variance;
     const GaussianProcess process =
-        is_rough ? condition_rough_process(latent_, choice.is_analytic, choice.parameters)
+        is_rough ? condition_rough_process(latent_, choice.is_squared_exponential,
+                                           choice.parameters, *parameters_)
                  : GaussianProcess{latent_, choice.get_kernel(), choice.parameters};
     if (fit_.data.saturation.is_censored) {
       CensoredPosterior{process, fitter.get_censored(choice)}.append_sites(latent_);
@@ -253,17 +350,18 @@ class OutputModel {
     }
     const Prediction left_out =
         detail::predict_left_out(latent_, process_.kernel(), process_.hyperparameters());
-    constexpr double max_square = 25;  // so that one step or kink does not widen all of the space
-    double squares = 0;
-    for (Index a = 0; a < uncensored_count_; ++a) {
-      squares += std::min(std::pow(latent_.values[a] - left_out.mean[a], 2) / left_out.variance[a],
-                          max_square);
-    }
+    const double mean_square =
+        ((latent_.values - left_out.mean).array().square() / left_out.variance.array())
+            .min(parameters_->max_squared_error)
+            .head(uncensored_count_)
+            .mean();
     const auto count = static_cast<double>(uncensored_count_);
     const auto parameter_count = static_cast<double>(latent_.points.cols() + 2);
-    variance_factor_ = std::max(squares / count, 1.0) * (1 + 2 * parameter_count / count);
+    variance_factor_ = std::max(mean_square, 1.0) *
+                       (1 + parameters_->hyperparameter_inflation * parameter_count / count);
   }
 
+  const ModelParameters* parameters_;
   OutputFit fit_;
   InputEncoder encoder_;
   CostLink link_;
@@ -277,6 +375,7 @@ class OutputModel {
   double reading_noise_ = 0;
   double bias_ = 0;
   double variance_factor_ = 1;
+  OutputTraits traits_{};
 };
 
 }  // namespace nashkit::detail

@@ -1,57 +1,44 @@
 #pragma once
 
 #include <cmath>
-#include <functional>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
+#include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/search/models/cost_link.hpp>
-#include <nashkit/detail/search/models/output_model.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/search/model_checks.hpp>
 #include <numbers>
 
 namespace nashkit::detail {
 
-/// The standard deviation of function(z) for a standard normal z, by the three-point Gauss-Hermite
-/// rule, whose weights are 1/6, 2/3 and 1/6.
-inline double compute_deviation_of(const std::function<double(double)>& function) {
-  const double center = function(0);
-  const double below = function(-std::numbers::sqrt3) - center;
-  const double above = function(std::numbers::sqrt3) - center;
-  return std::sqrt((below * below + above * above) / 6 - std::pow((below + above) / 6, 2));
-}
+/// The 97.5% quantile of the standard normal distribution.
+inline constexpr double interval_half_width = 1.96;
 
-/// The output that lies z deviations from the centre of a latent prediction.
-inline double compute_quantile(const CostLink& link, const Prediction& latent, Index row,
-                               double z) {
-  return link.to_output(latent.mean[row] + z * std::sqrt(latent.variance[row]));
+/// The standard deviation of get_quantiles(z) for a standard normal z, by the three-point
+/// Gauss-Hermite rule, whose weights are 1/6, 2/3 and 1/6.
+inline Vector integrate_deviations(const QuantileFunction& get_quantiles) {
+  const Vector center = get_quantiles(0);
+  const Eigen::ArrayXd below = get_quantiles(-std::numbers::sqrt3) - center;
+  const Eigen::ArrayXd above = get_quantiles(std::numbers::sqrt3) - center;
+  return ((below.square() + above.square()) / 6 - ((below + above) / 6).square()).sqrt();
 }
 
 /// The exact readings where there are any, and otherwise the posterior's centre.
 inline Matrix predict_means(const SurrogateModel& surrogate, const Matrix& points) {
-  const Matrix units = surrogate.space().to_unit_rows(points);
-  const Rows observations = surrogate.find_observations(points);
-  Matrix means(points.rows(), surrogate.outputs());
+  const QueryPoints query = surrogate.make_query(points);
+  Matrix means(points.rows(), surrogate.get_output_count());
   for (Index k = 0; k < means.cols(); ++k) {
-    const OutputModel& model = surrogate.model(k);
-    const Vector latent = model.predict_mean(units);
-    for (Index row = 0; row < means.rows(); ++row) {
-      const double reading = model.get_reading(observations[row]);
-      means(row, k) = std::isnan(reading) ? model.get_link().to_output(latent[row]) : reading;
-    }
+    means.col(k) = surrogate.predict_output(k, query);
   }
   return means;
 }
 
 /// The objectives of each row of outputs.
 inline Matrix to_objectives(const SurrogateModel& surrogate, const Matrix& outputs) {
-  Matrix objectives(outputs.rows(), surrogate.objectives());
+  Matrix objectives = outputs.leftCols(surrogate.get_objective_count());
   for (Index k = 0; k < objectives.cols(); ++k) {
-    for (Index row = 0; row < objectives.rows(); ++row) {
-      objectives(row, k) = surrogate.model(k).get_link().to_objective(outputs(row, k));
+    for (double& value : objectives.col(k)) {
+      value = surrogate.output_to_objective(k, value);
     }
   }
   return objectives;
@@ -62,30 +49,42 @@ inline Vector predict_objectives(const SurrogateModel& surrogate, const Vector& 
 }
 
 inline SearchPrediction predict_outputs(const SurrogateModel& surrogate, const Matrix& points) {
-  const Matrix units = surrogate.space().to_unit_rows(points);
-  const Rows observations = surrogate.find_observations(points);
-  SearchPrediction result{.means = predict_means(surrogate, points),
-                          .deviations = Matrix(points.rows(), surrogate.outputs())};
-  for (Index k = 0; k < surrogate.outputs(); ++k) {
-    const OutputModel& model = surrogate.model(k);
-    const Prediction latent = model.predict(units);
+  const QueryPoints query = surrogate.make_query(points);
+  SearchPrediction result{
+      .means = predict_means(surrogate, points),
+      .deviations = Matrix::Constant(points.rows(), surrogate.get_output_count(), infinity)};
+  for (Index k = 0; k < surrogate.get_output_count(); ++k) {
+    if (!surrogate.has_scarce_data()) {
+      result.deviations.col(k) = integrate_deviations(surrogate.predict_quantiles(k, query));
+    }
     for (Index row = 0; row < points.rows(); ++row) {
-      const auto get_output = [&](double z) {
-        return compute_quantile(model.get_link(), latent, row, z);
-      };
-      const bool is_read = !std::isnan(model.get_reading(observations[row]));
-      const double modelled =
-          surrogate.has_scarce_data() ? infinity : compute_deviation_of(get_output);
-      result.deviations(row, k) = is_read ? 0 : modelled;
+      if (!std::isnan(surrogate.find_reading(k, get_row(points, row)))) {
+        result.deviations(row, k) = 0;
+      }
     }
   }
   return result;
 }
 
+/// The log probability that each point runs and meets every constraint [Gelbart2014].
+inline Vector score_feasibility(const SurrogateModel& surrogate, const Matrix& points) {
+  const QueryPoints query{.units = surrogate.get_space().to_unit_rows(points)};
+  Vector scores = surrogate.predict_success(points);
+  for (double& score : scores) {
+    score = std::log(score);
+  }
+  for (Index k = surrogate.get_objective_count(); k < surrogate.get_output_count(); ++k) {
+    const auto [mean, deviation] = surrogate.predict(k, query);
+    for (Index row = 0; row < points.rows(); ++row) {
+      scores[row] += compute_log_normal_cdf(-mean[row] / (deviation[row] + 1e-9));
+    }
+  }
+  return scores;
+}
+
 inline CrossValidation cross_validate(const SurrogateModel& surrogate) {
-  const Matrix& outputs = surrogate.training_data().outputs;
-  const Matrix units = surrogate.space().to_unit_rows(surrogate.training_data().points);
-  const Vector zeros = make_vector(outputs.cols(), 0);
+  const Matrix& outputs = surrogate.get_training_data().outputs;
+  const Vector zeros = Vector::Zero(outputs.cols());
   const auto count = static_cast<double>(outputs.rows());
   CrossValidation result{.predictions = outputs,
                          .errors = outputs,
@@ -94,22 +93,18 @@ inline CrossValidation cross_validate(const SurrogateModel& surrogate) {
                          .r_squared = zeros,
                          .coverage = zeros};
   for (Index k = 0; k < outputs.cols(); ++k) {
-    const Prediction latent = surrogate.model(k).predict_left_out(units);
-    for (Index row = 0; row < outputs.rows(); ++row) {
-      const auto get_output = [&](double z) {
-        return compute_quantile(surrogate.model(k).get_link(), latent, row, z);
-      };
-      result.predictions(row, k) = get_output(0);
-      result.errors(row, k) -= get_output(0);
-      result.deviations(row, k) = compute_deviation_of(get_output);
-      result.rms_errors[k] =
-          std::hypot(result.rms_errors[k], result.errors(row, k) / std::sqrt(count));
-      result.coverage[k] +=
-          get_output(-1.96) <= outputs(row, k) && outputs(row, k) <= get_output(1.96) ? 1 : 0;
-    }
-    result.coverage[k] /= count;
-    result.r_squared[k] =
-        1 - std::pow(result.rms_errors[k] / compute_spread(get_column(outputs, k)), 2);
+    const QuantileFunction get_quantiles = surrogate.predict_left_out(k);
+    const Vector readings = outputs.col(k);
+    result.predictions.col(k) = get_quantiles(0);
+    result.errors.col(k) -= result.predictions.col(k);
+    result.deviations.col(k) = integrate_deviations(get_quantiles);
+    result.rms_errors[k] = result.errors.col(k).hypotNorm() / std::sqrt(count);
+    result.coverage[k] =
+        static_cast<double>((get_quantiles(-interval_half_width).array() <= readings.array() &&
+                             readings.array() <= get_quantiles(interval_half_width).array())
+                                .count()) /
+        count;
+    result.r_squared[k] = 1 - std::pow(result.rms_errors[k] / compute_spread(readings), 2);
   }
   return result;
 }

@@ -5,7 +5,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/gp/observations.hpp>
 #include <optional>
 
@@ -66,24 +65,18 @@ class PivotRange {
   /// The transform must also be defined at `reference`.
   PivotRange(const Vector& values, std::optional<double> reference, int side)
       : side_{side},
-        end_{side > 0 ? std::min(find_minimum(values), reference.value_or(infinity))
-                      : std::max(find_maximum(values), reference.value_or(-infinity))},
+        end_{side > 0 ? std::min(values.minCoeff(), reference.value_or(infinity))
+                      : std::max(values.maxCoeff(), reference.value_or(-infinity))},
         bulk_{std::max(compute_typical_distance(values, end_), 1e-9 * std::abs(end_))} {}
 
   static double compute_skewness(const Vector& values) {
-    const double mean = compute_average(values);
-    const double spread = compute_spread(values);
-    double skewness = 0;
-    for (const double value : values) {
-      skewness += std::pow((value - mean) / spread, 3) / static_cast<double>(values.size());
-    }
-    return skewness;
+    return ((values.array() - values.mean()) / compute_spread(values)).cube().mean();
   }
 
   /// The side of the longer tail. Values of one sign that are not skewed may still be a power law.
   static int choose_side(const Vector& values) {
     const double skewness = compute_skewness(values);
-    const double direction = std::abs(skewness) > 0.5 ? skewness : compute_average(values);
+    const double direction = std::abs(skewness) > 0.5 ? skewness : values.mean();
     return direction >= 0 ? 1 : -1;
   }
 

@@ -5,10 +5,9 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/vector_exp.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/observations.hpp>
@@ -27,7 +26,7 @@ class RoughKernel {
 
   void correlate(const MatrixView& points, const VectorView& point, VectorRef out) const {
     const Parts parts = compute_parts(compute_distances(points, point));
-    transform_entries(out.data(), out.size(), std::plus{}, parts.smooth.data(), parts.rough.data());
+    out = parts.smooth + parts.rough;
   }
 
   void add_gradient(const MatrixView& points, const VectorView& point, const VectorView& weights,
@@ -50,13 +49,11 @@ class RoughKernel {
   };
 
   [[nodiscard]] Parts compute_parts(const Eigen::ArrayXd& distances) const {
-    Parts parts{.smooth = Vector(distances.size()), .rough = make_vector(distances.size(), share_)};
-    transform_entries(
-        parts.smooth.data(), distances.size(), [weight = 1 - share_](auto x) { return weight * x; },
-        P::polynomial(distances).data());
+    Parts parts{.smooth = (1 - share_) * P::polynomial(distances),
+                .rough = Vector::Constant(distances.size(), share_)};
+
     multiply_by_exp_of_minus(parts.smooth, P::exponent(distances));
-    multiply_by_exp_of_minus(
-        parts.rough, map_entries(distances, [rate = 1 / range_](auto r) { return rate * r; }));
+    multiply_by_exp_of_minus(parts.rough, Eigen::ArrayXd{distances / range_});
     return parts;
   }
 
@@ -77,19 +74,21 @@ class RoughKernel {
 };
 
 /// The process of exact data, with the fitted noise variance turned into roughness of the likeliest
-/// range. `is_analytic` is as in `ModelChoice`.
-inline GaussianProcess condition_rough_process(const Observations& data, bool is_analytic,
-                                               const Hyperparameters& fitted) {
+/// range. `is_squared_exponential` is as in `ModelChoice`.
+inline GaussianProcess condition_rough_process(const Observations& data,
+                                               bool is_squared_exponential,
+                                               const Hyperparameters& fitted,
+                                               const ModelParameters& tuning) {
   Hyperparameters parameters = fitted;
   parameters.variance += fitted.noise_variance;
   parameters.noise_variance = least_noise_ratio * parameters.variance;
   // The points are divided by the length scales, and the ranges are shares of the cube's width.
-  const double width = 1 / find_minimum(fitted.length_scales);
+  const double width = 1 / fitted.length_scales.minCoeff();
   const double share = fitted.noise_variance / parameters.variance;
   std::vector<GaussianProcess> processes;
-  for (const double range : {0.3, 0.1, 0.03}) {
+  for (const double range : tuning.roughness_ranges) {
     processes.emplace_back(data,
-                           is_analytic
+                           is_squared_exponential
                                ? AnyKernel{RoughKernel<SquaredExponential>{share, range * width}}
                                : AnyKernel{RoughKernel<Matern52>{share, range * width}},
                            parameters);

@@ -24,11 +24,11 @@ struct TrainingData {
     const Flags is_code = find_failure_codes(history, dimension);
     Rows failed_ids;
     Index done_count = 0;
-    for (const Index id : history.finished()) {
+    for (const Index id : history.get_finished_ids()) {
       const JournalEntry& entry = history.get_entry(id);
       const bool done = entry.event == TrialEvent::done;
       if (done && is_code[done_count++] == 0) {
-        row_of.insert(point_key(entry.point), std::ssize(ids));
+        row_of.insert(compute_point_key(entry.point), std::ssize(ids));
         ids.push_back(id);
       } else {
         failed_ids.push_back(id);
@@ -38,9 +38,9 @@ struct TrainingData {
     }
     points = stack_field(history, ids, &JournalEntry::point, dimension);
     failed = stack_field(history, failed_ids, &JournalEntry::point, dimension);
-    user_outputs = stack_field(history, ids, &JournalEntry::outputs, history.outputs());
+    user_outputs = stack_field(history, ids, &JournalEntry::outputs, history.get_output_count());
     outputs = map.standardize(user_outputs);
-    noise.resize(size(), history.outputs());
+    noise.resize(size(), history.get_output_count());
     for (Index row = 0; row < size(); ++row) {
       const Vector& own_noise = history.get_entry(ids[row]).noise;
       const Vector& variances = own_noise.size() > 0 ? own_noise : default_noise;
@@ -56,7 +56,7 @@ struct TrainingData {
   [[nodiscard]] Rows find_first_rows() const {
     Rows first(size());
     for (Index row = 0; row < size(); ++row) {
-      first[row] = row_of.find(row_key(points, row));
+      first[row] = row_of.find(compute_row_key(points, row));
     }
     return first;
   }
@@ -87,9 +87,10 @@ struct TrainingData {
 
   /// One flag for each done trial.
   static Flags find_failure_codes(const TrialHistory& history, Index dimension) {
-    Rows done = history.finished();
+    Rows done = history.get_finished_ids();
     erase_rows_if(done, [&](Index id) { return history.get_entry(id).event != TrialEvent::done; });
-    const Matrix all = stack_field(history, done, &JournalEntry::outputs, history.outputs());
+    const Matrix all =
+        stack_field(history, done, &JournalEntry::outputs, history.get_output_count());
     const Matrix done_points = stack_field(history, done, &JournalEntry::point, dimension);
     Flags is_code(done.size());
     for (Index output = 0; output < all.cols() && !done.empty(); ++output) {

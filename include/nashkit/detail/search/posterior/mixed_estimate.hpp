@@ -8,14 +8,12 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
+#include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
 #include <nashkit/detail/numerics/deviation_costs.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
-#include <nashkit/detail/search/models/roughness.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
-#include <nashkit/detail/search/posterior/direct_estimate.hpp>
+#include <nashkit/detail/search/solutions/solution_strategy.hpp>
 #include <nashkit/detail/search/space/point_key.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/detail/table/logit_path.hpp>
@@ -26,6 +24,31 @@
 
 namespace nashkit::detail {
 
+/// The deviation of the part of an output that its model may miss at an untried point of a table,
+/// whose entries need not be smooth. It is the leave-one-out error at the training rows
+/// `observations`. If a third of all readings are equal, as in a table of wins and losses, it is
+/// the deviation of the readings.
+inline double estimate_roughness(const SurrogateModel& surrogate, Index output,
+                                 const Rows& observations) {
+  const TrainingData& data = surrogate.get_training_data();
+
+  const Vector readings = get_column(data.outputs, output);
+
+  const Index tie_divisor = surrogate.get_parameters().mixed.tie_divisor;
+  const auto is_common = [&](double reading) {
+    return tie_divisor * std::ranges::count(readings, reading) >= readings.size();
+  };
+  if (std::ranges::any_of(readings, is_common)) {
+    return is_constant(readings) ? 0 : compute_spread(readings);
+  }
+  if (observations.empty() || !surrogate.get_traits(output).is_exact) {
+    return 0;  // a noise variance absorbs it
+  }
+  const Vector errors = surrogate.predict_left_out(output)(0) - readings;
+  return std::sqrt(take_rows(errors, observations).squaredNorm() /
+                   static_cast<double>(observations.size()));
+}
+
 /// A mixed equilibrium of the posterior mean game, and the posterior of its exploitability. That
 /// rests only on each player's deviations against the others' supports, so trials go where those
 /// are uncertain and may be best replies, as in UCB-MNE [Tay2023].
@@ -34,25 +57,23 @@ class MixedEstimate final : public DirectEstimate {
   /// It refers to `surrogate`.
   MixedEstimate(const SurrogateModel& surrogate, Random random)
       : surrogate_{&surrogate},
-        index_{count_strategies(surrogate.space())},
+        index_{count_strategies(surrogate.get_space())},
         means_{predict_costs()},
-        gains_{make_vector(path_count, 0)},
-        shares_{gains_},
-        scores_{make_vector(index_.size(), 0)} {
+        gains_{Vector::Zero(get_parameters().path_count)},
+        relative_gains_{gains_},
+        scores_{Vector::Zero(index_.size())} {
     Matrix scaled = means_;
     for (Index player = 0; player < index_.players(); ++player) {
       const Vector costs = get_column(means_, player);
-      const double lowest = find_minimum(costs);
-      const double range = find_maximum(costs) > lowest ? find_maximum(costs) - lowest : 1;
-      for (Index row = 0; row < index_.size(); ++row) {
-        scaled(row, player) = (costs[row] - lowest) / range;
-      }
+      const double lowest = costs.minCoeff();
+      const double range = costs.maxCoeff() > lowest ? costs.maxCoeff() - lowest : 1;
+      scaled.col(player) = (costs.array() - lowest) / range;
       // An extrapolated mean must not make the gains look small.
-      const Vector readings =
-          get_column(surrogate.training_data().outputs, player % surrogate.objectives());
+      const Vector readings = get_column(surrogate.get_training_data().outputs,
+                                         player % surrogate.get_objective_count());
       ranges_.push_back(is_constant(readings)
                             ? range
-                            : std::min(range, find_maximum(readings) - find_minimum(readings)));
+                            : std::min(range, readings.maxCoeff() - readings.minCoeff()));
     }
     strategies_ = LogitPath{index_, scaled}.solve();
     for (Vector& strategy : strategies_) {
@@ -64,18 +85,18 @@ class MixedEstimate final : public DirectEstimate {
   }
 
   [[nodiscard]] double get_uncertainty() const override {
-    return is_uninformed() ? 1 : std::min(compute_average(shares_), 1.0);
+    return lacks_information() ? 1 : std::min(relative_gains_.mean(), 1.0);
   }
 
   [[nodiscard]] std::optional<Vector> choose_point(const TrialHistory& history) const override {
-    const Matrix& points = surrogate_->space().sample();
+    const Matrix& points = surrogate_->get_space().get_sample();
     IndexMap pending;
     for (const Vector& point : history.list_pending_points()) {
-      pending.insert(point_key(point));
+      pending.insert(compute_point_key(point));
     }
     Vector scores = surrogate_->predict_success(points);
     for (Index row = 0; row < scores.size(); ++row) {
-      scores[row] *= pending.contains(row_key(points, row)) ? 0 : scores_[row];
+      scores[row] *= pending.contains(compute_row_key(points, row)) ? 0 : scores_[row];
     }
     const Index best = std::ranges::max_element(scores) - scores.begin();
     return scores[best] > 0 ? std::optional{get_row(points, best)} : std::nullopt;
@@ -83,32 +104,29 @@ class MixedEstimate final : public DirectEstimate {
 
   void write_answer(SearchResult& result) const override {
     const Vector joint = compute_joint_probabilities(index_, strategies_);
-    result.point =
-        get_row(surrogate_->space().sample(), std::ranges::max_element(joint) - joint.begin());
-    result.objectives.resize(surrogate_->objectives());
+    result.point = get_row(surrogate_->get_space().get_sample(),
+                           std::ranges::max_element(joint) - joint.begin());
+    result.objectives.resize(surrogate_->get_objective_count());
     for (Index k = 0; k < result.objectives.size(); ++k) {
-      result.objectives[k] = compute_dot(joint, get_column(means_, k));
+      result.objectives[k] = joint.dot(get_column(means_, k));
     }
     result.strategies = strategies_;
     result.uncertainty = get_uncertainty();
-    result.exploitability = compute_average(gains_);
+    result.exploitability = gains_.mean();
     Vector sorted = gains_;
     sort_values(sorted.data(), sorted.size());
-    result.exploitability_bound = is_uninformed() ? infinity : sorted[path_count * 95 / 100];
-    result.evaluated_objectives = surrogate_->training_data().outputs;
+    result.exploitability_bound = lacks_information() ? infinity : sorted[gains_.size() * 95 / 100];
+    result.evaluated_objectives = surrogate_->get_training_data().outputs;
   }
 
  private:
-  static constexpr Index path_count = 256;
-  static constexpr Index max_joint_points = 1024;
-  static constexpr double tie_weight = 1e-6;
-  static constexpr double initial_jitter = 1e-9;
-  static constexpr double jitter_growth = 100;
-  static constexpr double least_variance = 1e-12;  // on the standard scale
+  [[nodiscard]] const MixedParameters& get_parameters() const {
+    return surrogate_->get_parameters().mixed;
+  }
 
   /// Whether the readings give no scale for the untried joint strategies.
-  [[nodiscard]] bool is_uninformed() const {
-    const TrainingData& data = surrogate_->training_data();
+  [[nodiscard]] bool lacks_information() const {
+    const TrainingData& data = surrogate_->get_training_data();
     const auto is_output_constant = [&](Index k) {
       return is_constant(get_column(data.outputs, k));
     };
@@ -119,32 +137,29 @@ class MixedEstimate final : public DirectEstimate {
 
   static StrategyIndex count_strategies(const SearchSpace& space) {
     std::vector<Index> counts;
-    for (const Factor& factor : space.factors()) {
+    for (const Factor& factor : space.get_factors()) {
       counts.push_back(factor.rows.rows());
     }
     return counts;
   }
 
-  static void drop_negligible(Vector& strategy) {
-    constexpr double negligible = 1e-5;
+  void drop_negligible(Vector& strategy) const {
     for (double& probability : strategy) {
-      probability = probability < negligible ? 0 : probability;
+      probability = probability < get_parameters().least_probability ? 0 : probability;
     }
-    strategy /= compute_sum(strategy.data(), strategy.size());
+    strategy /= strategy.sum();
   }
 
   /// In a zero-sum game with one output, the second player pays minus that.
   [[nodiscard]] double get_sign(Index player) const {
-    return player < surrogate_->objectives() ? 1 : -1;
+    return player < surrogate_->get_objective_count() ? 1 : -1;
   }
 
   [[nodiscard]] Matrix predict_costs() const {
-    const Matrix outputs = predict_means(*surrogate_, surrogate_->space().sample());
+    const Matrix outputs = predict_means(*surrogate_, surrogate_->get_space().get_sample());
     Matrix costs(outputs.rows(), index_.players());
     for (Index player = 0; player < costs.cols(); ++player) {
-      for (Index row = 0; row < costs.rows(); ++row) {
-        costs(row, player) = get_sign(player) * outputs(row, player % outputs.cols());
-      }
+      costs.col(player) = get_sign(player) * outputs.col(player % outputs.cols());
     }
     return costs;
   }
@@ -152,101 +167,82 @@ class MixedEstimate final : public DirectEstimate {
   /// Samples of the player's cost less its mean at these rows, with a column for each path. They
   /// are 0 at exact readings.
   [[nodiscard]] Matrix sample_errors(Index player, const Rows& rows, Random& random) {
-    const OutputModel& model = surrogate_->model(player % surrogate_->objectives());
-    const Matrix points = take_rows(surrogate_->space().sample(), rows);
-    const JointPrediction latent = model.predict_jointly(surrogate_->space().to_unit_rows(points));
-    Matrix factor;
-    double jitter = initial_jitter;
-    do {
-      factor = latent.covariance;
-      for (Index k = 0; k < factor.rows(); ++k) {
-        factor(k, k) += jitter * (factor(k, k) +
-                                  least_variance * std::pow(model.get_link().get_latent_unit(), 2));
-      }
-      jitter *= jitter_growth;
-    } while (!factor_in_place<double>(factor) && std::isfinite(jitter));
-    Matrix draws(path_count, factor.rows());
-    random.fill_normal(Vector::Map(draws.data(), draws.size()));
-    for (Index k = 1; k < factor.cols(); ++k) {
-      fill_entries(get_column_data(factor, k), k, 0);
-    }
-    Matrix errors = make_zero_matrix(factor.rows(), path_count);
-    add_product<double>(errors, factor, draws, 1);
-    const Rows observations = surrogate_->find_observations(points);
-    Rows tried = observations;
+    const Index output = player % surrogate_->get_objective_count();
+    const QueryPoints query =
+        surrogate_->make_query(take_rows(surrogate_->get_space().get_sample(), rows));
+    Matrix errors =
+        surrogate_
+            ->sample(output, query, draw_standard_normals(gains_.size(), std::ssize(rows), random))
+            .compute_output_errors();
+    errors *= get_sign(player);
+    Rows tried = query.training_rows;
     erase_rows_if(tried, [](Index row) { return row < 0; });
-    const double roughness =
-        estimate_roughness(*surrogate_, player % surrogate_->objectives(), tried);
+    const double roughness = estimate_roughness(*surrogate_, output, tried);
     const Index least_count = std::lround(2 * std::sqrt(index_.count(player))) + 1;
     has_untested_deviations_ |= std::ssize(tried) < std::min(least_count, std::ssize(rows));
     for (Index k = 0; k < errors.rows(); ++k) {
-      const double sign = std::isnan(model.get_reading(observations[k])) ? get_sign(player) : 0;
-      const double center = model.get_link().to_output(latent.mean[k]);
-      for (Index path = 0; path < path_count; ++path) {
-        errors(k, path) =
-            sign * (model.get_link().to_output(latent.mean[k] + errors(k, path)) - center);
-        errors(k, path) += observations[k] < 0 ? roughness * random.normal() : 0;
+      for (Index path = 0; path < errors.cols() && query.training_rows[k] < 0; ++path) {
+        errors(k, path) += roughness * random.normal();
       }
     }
     return errors;
   }
 
-  /// Adds the player's gain on each path, and its claims on the next trial.
+  /// Adds the player's gain on each path, and its terms of the scores.
   void sample_gains(Index player, Random& random) {
     const Index count = index_.count(player);
-    std::vector<Vector> against = strategies_;
-    against[player] = make_vector(count, 1);
-    const Vector weights = compute_joint_probabilities(index_, against);
-    Rows rows = find_highest_indices(weights.cast<float>(),
-                                     std::max(max_joint_points / count, Index{1}) * count);
+    std::vector<Vector> deviation_profile = strategies_;
+    deviation_profile[player] = Vector::Ones(count);
+    const Vector weights = compute_joint_probabilities(index_, deviation_profile);
+    Rows rows =
+        find_highest_indices(weights.cast<float>(),
+                             std::max(get_parameters().max_joint_points / count, Index{1}) * count);
     erase_rows_if(rows, [&](Index row) { return weights[row] == 0; });
     // The errors of the heaviest rows stand for those of all.
     const double inflation = static_cast<double>(count) / take_rows(weights, rows).sum();
     const Matrix errors = sample_errors(player, rows, random);
-    Vector mean_costs = make_vector(count, 0);
+    Vector mean_costs = Vector::Zero(count);
     for (Index row = 0; row < index_.size(); ++row) {
       mean_costs[index_.strategy(row, player)] += weights[row] * means_(row, player);
     }
-    Matrix gain_errors(path_count, count);
-    Vector stakes = make_vector(count, 0);
-    for (Index path = 0; path < path_count; ++path) {
+    Matrix gain_errors(gains_.size(), count);
+    Vector reply_gains = Vector::Zero(count);
+    for (Index path = 0; path < gains_.size(); ++path) {
       Vector costs = mean_costs;
       for (Index k = 0; k < errors.rows(); ++k) {
         costs[index_.strategy(rows[k], player)] += inflation * weights[rows[k]] * errors(k, path);
       }
       const Index reply = std::ranges::min_element(costs) - costs.begin();
-      const double gain = compute_dot(strategies_[player], costs) - costs[reply];
+      const double gain = strategies_[player].dot(costs) - costs[reply];
       gains_[path] = std::max(gains_[path], gain);
-      shares_[path] = std::max(shares_[path], gain / ranges_[player]);
-      const double shift = gain + costs[reply] - compute_dot(strategies_[player], mean_costs);
-      stakes[reply] += gain / ranges_[player];
-      for (Index action = 0; action < count; ++action) {
-        gain_errors(path, action) = (costs[action] - mean_costs[action] - shift) / ranges_[player];
-      }
+      relative_gains_[path] = std::max(relative_gains_[path], gain / ranges_[player]);
+      const double shift = gain + costs[reply] - strategies_[player].dot(mean_costs);
+      reply_gains[reply] += gain / ranges_[player];
+      gain_errors.row(path) = ((costs - mean_costs).array() - shift) / ranges_[player];
     }
-    add_scores(player, rows, errors, gain_errors, stakes);
+    add_scores(player, rows, errors, gain_errors, reply_gains);
   }
 
   /// A trial's score is the share that it explains of the variance of each action's gain, weighted
   /// by the gain that the action has where it is the best reply.
   void add_scores(Index player, const Rows& rows, const Matrix& errors, const Matrix& gain_errors,
-                  const Vector& stakes) {
-    const OutputModel& model = surrogate_->model(player % surrogate_->objectives());
+                  const Vector& reply_gains) {
     const double noise =
-        path_count * model.get_reading_noise() * std::pow(model.get_link().get_scale(), 2);
+        static_cast<double>(errors.cols()) *
+        surrogate_->get_traits(player % surrogate_->get_objective_count()).noise_variance;
 
     for (Index k = 0; k < errors.rows(); ++k) {
       const Vector error = get_row(errors, k);
-      const double variance = compute_dot(error, error);
+      const double variance = error.squaredNorm();
       // If no deviation gains on any path, the least known is tested.
-      scores_[rows[k]] += tie_weight * variance / std::pow(ranges_[player], 2);
-      for (Index action = 0; action < stakes.size() && variance > 0; ++action) {
-        const double* const gains = get_column_data(gain_errors, action);
-        const double squares = compute_dot(gains, gains, path_count);
-        const double explained =
-            std::pow(compute_dot(error.data(), gains, path_count), 2) / (variance + noise);
+      scores_[rows[k]] +=
+          get_parameters().variance_weight * variance / std::pow(ranges_[player], 2);
+      for (Index action = 0; action < reply_gains.size() && variance > 0; ++action) {
+        const auto gains = gain_errors.col(action);
+        const double squares = gains.squaredNorm();
+        const double explained = std::pow(error.dot(gains), 2) / (variance + noise);
         scores_[rows[k]] +=
-            stakes[action] > 0 && squares > 0 ? stakes[action] * explained / squares : 0;
+            reply_gains[action] > 0 && squares > 0 ? reply_gains[action] * explained / squares : 0;
       }
     }
   }
@@ -257,9 +253,9 @@ class MixedEstimate final : public DirectEstimate {
   bool has_untested_deviations_ = false;  // a player has too few readings to estimate its roughness
   std::vector<double> ranges_;
   std::vector<Vector> strategies_;
-  Vector gains_;   // the largest on each path
-  Vector shares_;  // the same, as shares of the ranges
-  Vector scores_;  // of each row as the next trial
+  Vector gains_;           // the largest on each path
+  Vector relative_gains_;  // the same, as shares of the ranges
+  Vector scores_;          // of each row as the next trial
 };
 
 }  // namespace nashkit::detail

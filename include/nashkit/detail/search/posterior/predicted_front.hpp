@@ -8,11 +8,9 @@
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/search/candidates/differential_evolution.hpp>
 #include <nashkit/detail/search/candidates/model_optimizer.hpp>
-#include <nashkit/detail/search/models/feasibility_scores.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/space/point_key.hpp>
@@ -31,23 +29,26 @@ class PredictedFront {
   PredictedFront(const SurrogateModel& surrogate, const Matrix& candidates)
       : surrogate_{&surrogate},
         points_(0, candidates.cols()),
-        objectives_(0, surrogate.objectives()) {
-    const SearchSpace& space = surrogate.space();
+        objectives_(0, surrogate.get_objective_count()) {
+    const SearchSpace& space = surrogate.get_space();
     Matrix points = candidates;
-    append_matrix_rows(points, surrogate.training_data().points);
-    append_matrix_rows(
-        points, take_rows(space.sample(),
-                          make_row_range(space.complete()
-                                             ? space.sample().rows()
-                                             : std::min(space.sample().rows(), 2 * max_size))));
+    extend_rows(points, surrogate.get_training_data().points);
+    extend_rows(points,
+                take_rows(space.get_sample(),
+                          make_row_range(space.is_enumerated()
+                                             ? space.get_sample().rows()
+                                             : std::min(space.get_sample().rows(), 2 * max_size))));
     add_points(points);
-    Random random{surrogate.training_data().size(), 'f'};
-    if (!space.complete() && points_.rows() > 0) {
+    Random random{surrogate.get_training_data().size(), 'f'};
+    if (!space.is_enumerated() && points_.rows() > 0) {
       add_points(minimize_weighted_sums(random));
     }
-    for (Index generation = 0;
-         generation < generation_count && !space.complete() && points_.rows() > 0; ++generation) {
-      add_points(breed(random));
+    for (Index generation = 0; generation < get_parameters().generation_count &&
+                               !space.is_enumerated() && points_.rows() > 0;
+         ++generation) {
+      add_points(stack_rows(
+          generate_offspring(surrogate, points_, max_size / 2, get_parameters().evolution, random),
+          points_.cols()));
     }
   }
 
@@ -56,19 +57,20 @@ class PredictedFront {
 
  private:
   static constexpr Index max_size = 256;
-  static constexpr Index generation_count = 8;
-  static constexpr double least_feasibility = 0.7;  // the probability, for a point that has not run
+
+  [[nodiscard]] const FrontParameters& get_parameters() const {
+    return surrogate_->get_parameters().front;
+  }
 
   /// Each objective nearly alone, and then random mixtures of them.
   [[nodiscard]] Matrix minimize_weighted_sums(Random& random) const {
-    constexpr Index mixture_count = 8;
-    constexpr double tie_weight = 0.02;
+    const double tie_weight = get_parameters().least_weight;
     std::vector<Vector> minima;
-    for (Index k = 0; k < objectives_.cols() + mixture_count; ++k) {
+    for (Index k = 0; k < objectives_.cols() + get_parameters().mixture_count; ++k) {
       const bool is_mixture = k >= objectives_.cols();
-      const double* costs = get_column_data(objectives_, is_mixture ? 0 : k);
+      const Vector costs = objectives_.col(is_mixture ? 0 : k);
       const Index start = is_mixture ? random.below(points_.rows())
-                                     : std::min_element(costs, costs + points_.rows()) - costs;
+                                     : std::ranges::min_element(costs) - costs.begin();
       ModelOptimizer optimizer{*surrogate_, get_row(points_, start)};
       for (Index j = 0; j < objectives_.cols(); ++j) {
         const double pure_weight = j == k ? 1 : tie_weight;
@@ -79,41 +81,21 @@ class PredictedFront {
     return stack_rows(minima, points_.cols());
   }
 
-  /// Neighbours on the front differ along it, so their differences lead to its gaps.
-  [[nodiscard]] Matrix breed(Random& random) const {
-    constexpr Index reach = 8;
-    const auto get_parent = [this](Index row) {
-      return surrogate_->to_coordinates(
-          get_row(points_, std::clamp<Index>(row, 0, points_.rows() - 1)));
-    };
-    std::vector<Vector> children(max_size / 2);
-    for (Vector& child : children) {
-      const Index row = random.below(points_.rows());
-      Vector coordinates = get_parent(row);
-      const Vector difference =
-          sum_scaled(get_parent(row + random.below(2 * reach + 1) - reach), -1, coordinates);
-      add_scaled(coordinates, random.uniform(-0.5, 1), difference);
-      coordinates[random.below(coordinates.size())] +=
-          0.3 * std::pow(0.01, random.uniform()) * random.normal();
-      child = surrogate_->to_point(coordinates);
-    }
-    return stack_rows(children, points_.cols());
-  }
-
   void add_points(const Matrix& points) {
     const Matrix outputs = predict_means(*surrogate_, points);
-    const Vector usability = surrogate_->predict_usability(points);
+    const Eigen::ArrayX<bool> is_usable = surrogate_->predict_usable(points);
     const Vector log_feasibility = score_feasibility(*surrogate_, points);
     const Rows observations = surrogate_->find_observations(points);
     Rows rows = make_row_range(points.rows());
     erase_rows_if(rows, [&](Index row) {
-      return !known_.insert(row_key(points, row)) || usability[row] < 0.5 ||
+      return !known_.insert(compute_row_key(points, row)) || !is_usable[row] ||
              !surrogate_->meets_constraints(outputs, row) ||
-             (observations[row] < 0 && log_feasibility[row] < std::log(least_feasibility)) ||
-             !surrogate_->space().contains(get_row(points, row));
+             (observations[row] < 0 &&
+              log_feasibility[row] < std::log(get_parameters().least_feasibility)) ||
+             !surrogate_->get_space().contains(get_row(points, row));
     });
-    append_matrix_rows(points_, take_rows(points, rows));
-    append_matrix_rows(objectives_, to_objectives(*surrogate_, take_rows(outputs, rows)));
+    extend_rows(points_, take_rows(points, rows));
+    extend_rows(objectives_, to_objectives(*surrogate_, take_rows(outputs, rows)));
     if (points_.rows() > 0) {
       keep_rows(find_non_dominated(objectives_, filter_dominated_rows(objectives_)));
       keep_rows(select_spread_rows());
@@ -130,17 +112,14 @@ class PredictedFront {
   [[nodiscard]] Rows select_spread_rows() const {
     Matrix scaled = objectives_;
     for (Index k = 0; k < scaled.cols(); ++k) {
-      double* column = get_column_data(scaled, k);
-      const double scale = 1 / compute_spread(get_column(scaled, k));
-      transform_entries(column, scaled.rows(), [scale](auto x) { return scale * x; }, column);
+      scaled.col(k) /= compute_spread(scaled.col(k));
     }
-    Vector nearest = make_vector(scaled.rows(), infinity);
+    Vector nearest = Vector::Constant(scaled.rows(), infinity);
     std::vector<KeyedRow> selected;
     for (Index row = 0; std::ssize(selected) < max_size && nearest[row] > 0;) {
       selected.push_back({.cost = scaled(row, 0), .row = row});
-      transform_entries(nearest.data(), nearest.size(), select_min, nearest.data(),
-                        compute_distances(scaled, get_row(scaled, row)).data());
-      row = std::max_element(nearest.data(), nearest.data() + nearest.size()) - nearest.data();
+      nearest = nearest.cwiseMin(compute_distances(scaled, get_row(scaled, row)).matrix());
+      row = std::ranges::max_element(nearest) - nearest.begin();
     }
     std::sort(selected.data(), selected.data() + selected.size());
     Rows rows(selected.size());

@@ -6,9 +6,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <nashkit/detail/search/models/cost_link.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
@@ -33,9 +30,10 @@ class Recommendation {
 
   [[nodiscard]] const SolutionPosterior& get_posterior() const { return *posterior_; }
 
-  [[nodiscard]] double estimate_uncertainty(Index contender) const {
-    return is_uninformed() ? 1
-                           : strategy_->estimate_uncertainty(*surrogate_, *posterior_, contender);
+  [[nodiscard]] double estimate_uncertainty(Index candidate) const {
+    return lacks_information()
+               ? 1
+               : strategy_->estimate_uncertainty(*surrogate_, *posterior_, candidate);
   }
 
   /// The status that replaces any other once the search has ended, if the answer is no solution.
@@ -52,23 +50,23 @@ class Recommendation {
     const Matrix predicted = predict_means(*surrogate_, to_row_matrix(result.point));
     const Vector outputs = get_row(predicted, 0);
     result.objectives = get_row(to_objectives(*surrogate_, predicted), 0);
-    result.constraints = to_vector(outputs.data() + result.objectives.size(),
-                                   outputs.size() - result.objectives.size());
-    result.observed =
-        surrogate_->is_observed(surrogate_->training_data().row_of.find(point_key(result.point)));
+    result.constraints = outputs.tail(outputs.size() - result.objectives.size());
+    result.observed = surrogate_->is_observed(
+        surrogate_->get_training_data().row_of.find(compute_point_key(result.point)));
     for (Index k = 0; k < outputs.size() && surrogate_->has_scarce_data(); ++k) {
       result.observed = result.observed && compute_observed_deviation(result.point, k) == 0;
     }
     result.uncertainty = estimate_uncertainty(posterior_->answer);
-    result.evaluated_objectives = to_objectives(*surrogate_, surrogate_->training_data().outputs);
+    result.evaluated_objectives =
+        to_objectives(*surrogate_, surrogate_->get_training_data().outputs);
     write_errors(result, outputs);
     write_cloud(result);
-    for (const Index contender : strategy_->list_equilibria(*surrogate_, *posterior_)) {
-      const Vector point = posterior_->point(contender);
+    for (const Index candidate : strategy_->list_equilibria(*surrogate_, *posterior_)) {
+      const Vector point = posterior_->get_point(candidate);
       result.equilibria.push_back(
           {.point = point,
            .objectives = predict_objectives(*surrogate_, point),
-           .probability = is_uninformed() ? 0 : posterior_->probability[contender]});
+           .probability = lacks_information() ? 0 : posterior_->probability[candidate]});
     }
     if (posterior_->set.is_efficient) {
       write_trade_offs(*surrogate_, *posterior_, result);
@@ -80,16 +78,16 @@ class Recommendation {
  private:
   /// The posterior's answer, unless it should be efficient and an exact reading dominates it.
   [[nodiscard]] Vector choose_point() const {
-    Vector point = posterior_->point(posterior_->answer);
+    Vector point = posterior_->get_point(posterior_->answer);
     Vector objectives = predict_objectives(*surrogate_, point);
-    const Matrix& points = surrogate_->training_data().points;
+    const Matrix& points = surrogate_->get_training_data().points;
     const Matrix outputs = predict_means(*surrogate_, points);
     const Matrix readings = to_objectives(*surrogate_, outputs);
     for (Index row = 0; row < points.rows() && posterior_->set.is_efficient; ++row) {
-      const Vector excess = sum_scaled(get_row(readings, row), -1, objectives);
-      if (find_maximum(excess) <= 0 && find_minimum(excess) < 0 && surrogate_->is_observed(row) &&
+      const Vector excess = get_row(readings, row) - objectives;
+      if (excess.maxCoeff() <= 0 && excess.minCoeff() < 0 && surrogate_->is_observed(row) &&
           surrogate_->meets_constraints(outputs, row) &&
-          surrogate_->space().contains(get_row(points, row))) {
+          surrogate_->get_space().contains(get_row(points, row))) {
         point = get_row(points, row);
         objectives = get_row(readings, row);
       }
@@ -99,33 +97,33 @@ class Recommendation {
 
   /// Whether the observations are too few to fix a plane, or all equal. The models' variances are
   /// then meaningless.
-  [[nodiscard]] bool is_uninformed() const {
-    const TrainingData& data = surrogate_->training_data();
-    const SearchSpace& space = surrogate_->space();
+  [[nodiscard]] bool lacks_information() const {
+    const TrainingData& data = surrogate_->get_training_data();
+    const SearchSpace& space = surrogate_->get_space();
     const Index point_count = data.row_of.size();
     bool are_equal = true;
     for (Index k = 0; k < data.outputs.cols(); ++k) {
       are_equal = are_equal && is_constant(get_column(data.outputs, k));
     }
     return (are_equal || point_count <= space.get_input_count() + 1) &&
-           point_count < space.sample().rows();
+           point_count < space.get_sample().rows();
   }
 
   /// The standard deviation of an output at a point, from the observations there alone.
   [[nodiscard]] double compute_observed_deviation(const Vector& point, Index output) const {
-    const TrainingData& data = surrogate_->training_data();
-    const PointKey key = point_key(point);
-    const bool is_exact = surrogate_->model(output).is_exact();
-    if (data.row_of.contains(key) && surrogate_->model(output).get_fit().data.is_known_exact()) {
+    const TrainingData& data = surrogate_->get_training_data();
+    const PointKey key = compute_point_key(point);
+    const OutputTraits& traits = surrogate_->get_traits(output);
+    if (data.row_of.contains(key) && traits.is_known_exact) {
       return 0;
     }
     double precision = 0;
     for (Index row = 0; row < data.size(); ++row) {
       const double variance = data.noise(row, output);
-      if (row_key(data.points, row) != key) {
+      if (compute_row_key(data.points, row) != key) {
         continue;
       }
-      if (variance == 0 && is_exact) {
+      if (variance == 0 && traits.is_exact) {
         return 0;
       }
       precision += variance > 0 ? 1 / variance : 0;
@@ -134,25 +132,28 @@ class Recommendation {
   }
 
   void write_errors(SearchResult& result, const Vector& outputs) const {
-    const std::vector<double>& targets = surrogate_->targets();
-    const bool is_modelled = !result.observed && !surrogate_->has_scarce_data() && !is_uninformed();
-    result.deviations = make_vector(result.objectives.size(), 0);
+    const std::vector<double>& targets = surrogate_->get_targets();
+    const bool is_modelled =
+        !result.observed && !surrogate_->has_scarce_data() && !lacks_information();
+    result.deviations = Vector::Zero(result.objectives.size());
+    const QueryPoints query = surrogate_->make_query(to_row_matrix(result.point));
     for (Index k = 0; k < result.objectives.size(); ++k) {
-      const CostLink& link = surrogate_->model(k).get_link();
-      const Prediction latent = surrogate_->model(k).predict(
-          surrogate_->space().to_unit_rows(to_row_matrix(result.point)));
-      const double direct = result.observed ? 0 : compute_observed_deviation(result.point, k);
-      const auto output = [&](double z) {
-        return is_modelled ? compute_quantile(link, latent, 0, z) : outputs[k] + z * direct;
+      const QuantileFunction get_quantiles = surrogate_->predict_quantiles(k, query);
+      const double observed_deviation =
+          result.observed ? 0 : compute_observed_deviation(result.point, k);
+      const auto get_output = [&](double z) {
+        return is_modelled ? get_quantiles(z)[0] : outputs[k] + z * observed_deviation;
       };
       result.deviations[k] =
-          !is_modelled && direct == infinity
+          !is_modelled && observed_deviation == infinity
               ? infinity
-              : compute_deviation_of([&](double z) { return link.to_objective(output(z)); });
+              : integrate_deviations([&](double z) {
+                  return Vector{{surrogate_->output_to_objective(k, get_output(z))}};
+                })[0];
       if (!targets.empty()) {
         result.errors.push_back({.mean = outputs[k] - targets[k],
-                                 .lower = output(-1.96) - targets[k],
-                                 .upper = output(1.96) - targets[k]});
+                                 .lower = get_output(-interval_half_width) - targets[k],
+                                 .upper = get_output(interval_half_width) - targets[k]});
       }
     }
   }
@@ -160,12 +161,12 @@ class Recommendation {
   void write_cloud(SearchResult& result) const {
     const Rows paths = posterior_->find_solved_paths();
     Rows rows(paths.size());
-    result.cloud.resize(std::ssize(paths), surrogate_->objectives());
+    result.cloud.resize(std::ssize(paths), surrogate_->get_objective_count());
     for (Index index = 0; index < result.cloud.rows(); ++index) {
       rows[index] = posterior_->solutions[paths[index]];
       for (Index k = 0; k < result.cloud.cols(); ++k) {
-        result.cloud(index, k) = surrogate_->model(k).get_link().objective_of_cost(
-            posterior_->solution_costs(paths[index], k));
+        result.cloud(index, k) =
+            surrogate_->cost_to_objective(k, posterior_->solution_costs(paths[index], k));
       }
     }
     result.cloud_points = take_rows(posterior_->set.points, rows);

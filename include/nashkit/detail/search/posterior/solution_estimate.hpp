@@ -30,7 +30,7 @@ class SolutionEstimate {
 
   [[nodiscard]] const CandidateSet& get_candidates() const { return candidates_; }
 
-  /// It needs at least one contender.
+  /// It needs at least one solution candidate.
   [[nodiscard]] const SolutionPosterior& get_posterior() {
     if (!posterior_) {
       PosteriorSamples drawn{*surrogate_, candidates_, (path_count_ + 1) / 2, random_, *threads_};

@@ -2,9 +2,9 @@
 
 #include <cmath>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
-#include <nashkit/detail/search/models/output_model.hpp>
+#include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/predicted_front.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
@@ -30,12 +30,12 @@ inline FrameEntry estimate_frame_entry(const SurrogateModel& surrogate,
   }
   const Index path = select_lowest_rows(paths, values, values.size() / 2 + 1).back();
   const Index row = posterior.extremes[path * posterior.frames.rows() + entry];
-  const OutputModel& model = surrogate.model(entry % surrogate.objectives());
-  const double reading = model.get_reading(
-      row < 0 ? -1 : surrogate.training_data().row_of.find(row_key(posterior.set.points, row)));
+  const Index output = entry % surrogate.get_objective_count();
+  const double reading =
+      row < 0 ? not_a_number : surrogate.find_reading(output, get_row(posterior.set.points, row));
   return {.value = std::isnan(reading)
-                       ? model.get_link().objective_of_cost(posterior.frames(entry, path))
-                       : model.get_link().to_objective(reading),
+                       ? surrogate.cost_to_objective(output, posterior.frames(entry, path))
+                       : surrogate.output_to_objective(output, reading),
           .row = row};
 }
 
@@ -49,7 +49,7 @@ inline void write_trade_offs(const SurrogateModel& surrogate, const SolutionPost
   if (paths.empty() || !posterior.set.solver->has_frame()) {
     return;
   }
-  const Index count = surrogate.objectives();
+  const Index count = surrogate.get_objective_count();
   result.utopia = result.disagreement = Vector(count);
   for (Index k = 0; k < count; ++k) {
     result.utopia[k] = estimate_frame_entry(surrogate, posterior, paths, k).value;
@@ -72,8 +72,8 @@ inline void write_benefit_ratios(const SurrogateModel& surrogate,
       result.benefit_ratios[k] = range > 0 ? benefit / range : without_range;
     } else {
       result.benefit_ratios[k] =
-          1 - solver.get_rank(k, static_cast<float>(surrogate.model(k).get_link().cost_of_objective(
-                                     result.objectives[k])));
+          1 - solver.get_rank(
+                  k, static_cast<float>(surrogate.objective_to_cost(k, result.objectives[k])));
     }
   }
 }

@@ -14,7 +14,6 @@
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/feasible_sample.hpp>
 #include <nashkit/detail/search/candidates/probe_selection.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>  // IWYU pragma: keep
 #include <nashkit/detail/table/solvers/copula_solver.hpp>
@@ -41,14 +40,15 @@ class StrategyFor<Concept> final : public SolutionStrategy {
     const CopulaSolver<Concept> pool_solver{estimate_marginals(pool, uniform_rows), {}};
     const ProbeSelection probes{pool, uniform_rows, limit / 3, random};
     RowSelection selected{0};
-    const Index available = uniform <= limit && pool.space().complete() ? limit : limit - limit / 3;
-    const Rows contenders = refine_and_select(pool, pool_solver, selected, available, random);
+    const Index available =
+        uniform <= limit && pool.get_space().is_enumerated() ? limit : limit - limit / 3;
+    const Rows candidates = refine_and_select(pool, pool_solver, selected, available, random);
     selected.raise_limit(limit);
     selected.add(probes.get_rows());
-    CandidateSet set{pool, selected, contenders};
+    CandidateSet set{pool, selected, candidates};
     // The standard error of a median's rank.
-    set.sampling_error = pool.space().complete() ? 0 : 0.5 / std::sqrt(effective_size);
-    if (!contenders.empty()) {
+    set.sampling_error = pool.get_space().is_enumerated() ? 0 : 0.5 / std::sqrt(effective_size);
+    if (!candidates.empty()) {
       set.solver = std::make_unique<CopulaSolver<Concept>>(
           pool_solver.marginals(),
           probes.compute_weights(pool_solver, selected.find_indices(probes.get_rows())));
@@ -61,11 +61,14 @@ class StrategyFor<Concept> final : public SolutionStrategy {
   /// `rows`. Approximate samples are used because the mean alone would be too narrow.
   static std::vector<Marginal> estimate_marginals(const CandidatePool& pool, const Rows& rows) {
     const Index uniform = std::ssize(rows);
-    const Index pairs = std::clamp<Index>(4096 / std::max<Index>(uniform, 1), 1, 16);
+    const Index pairs =
+        std::clamp<Index>(pool.get_surrogate().get_parameters().copula.marginal_sample_size /
+                              std::max<Index>(uniform, 1),
+                          1, 16);
     const Index stride = 16 / pairs;
-    std::vector<std::vector<float>> samples(pool.surrogate().objectives());
+    std::vector<std::vector<float>> samples(pool.get_surrogate().get_objective_count());
     for (Index sample = 1; sample < CandidatePool::sample_count; ++sample) {
-      const CostTable table = pool.table(sample);
+      const CostTable table = pool.make_table(sample);
       for (Index index = (sample - 1) / 2 % stride; index < uniform; index += stride) {
         const Index row = rows[index];
         for (Index k = 0; k < table.objectives && table.feasible(row); ++k) {

@@ -25,22 +25,22 @@ class GameStrategy : public SolutionStrategy {
  public:
   [[nodiscard]] Index get_objective_count(const SearchSpace& space) const override {
     require(
-        space.players() > 0,
+        space.get_player_count() > 0,
         "the space has no players; for a Nash solution give Strategies, or Split{{box, owners}}");
-    return space.players();
+    return space.get_player_count();
   }
 
   void check_objective_count(const SearchSpace& space, Index count) const override {
-    require(count == space.players(),
+    require(count == space.get_player_count(),
             "there are {} objectives and {} players; each player needs one objective", count,
-            space.players());
+            space.get_player_count());
   }
 
   [[nodiscard]] double estimate_uncertainty(const SurrogateModel& surrogate,
                                             const SolutionPosterior& posterior,
-                                            Index contender) const override {
+                                            Index candidate) const override {
     return lacks_equilibrium(surrogate, posterior) ? get_existence_probability(posterior)
-                                                   : estimate_error(posterior, contender);
+                                                   : estimate_error(posterior, candidate);
   }
 
   [[nodiscard]] std::optional<Status> find_failure_status(
@@ -53,36 +53,34 @@ class GameStrategy : public SolutionStrategy {
  protected:
   /// The uncertainty in a game that has an equilibrium.
   [[nodiscard]] virtual double estimate_error(const SolutionPosterior& posterior,
-                                              Index contender) const = 0;
+                                              Index candidate) const = 0;
 
   /// Whether few paths have an equilibrium, and the mean game has none. Unless the candidates are
   /// the whole space, the paths' equilibria may lie elsewhere, so the mean game's gap must also
   /// exceed the models' error.
   [[nodiscard]] static bool lacks_equilibrium(const SurrogateModel& surrogate,
                                               const SolutionPosterior& posterior) {
-    if (get_existence_probability(posterior) > 0.05) {
+    if (get_existence_probability(posterior) >
+        surrogate.get_parameters().nash.max_existence_probability) {
       return false;
     }
     CostTable mean = posterior.samples.make_table();
-    posterior.samples.fill(-1, mean);
+    posterior.samples.fill_table(-1, mean);
     TableResult result;
     posterior.set.solver->solve(mean, result);
-    const SearchSpace& space = surrogate.space();
+    const SearchSpace& space = surrogate.get_space();
     float margin = 10 * posterior.tolerance;
-    if (!space.complete() || std::ssize(posterior.set.contenders) < space.sample().rows()) {
-      for (const OutputPaths& paths : posterior.samples.outputs()) {
-        float squares = 0;
-        for (Index row = 0; row < mean.rows(); ++row) {
-          squares += paths.sampler.get_observation_variance(row, 0);
-        }
-        margin = std::max(margin, 2 * std::sqrt(squares / static_cast<float>(mean.rows())));
+    if (!space.is_enumerated() ||
+        std::ssize(posterior.set.solution_candidate_rows) < space.get_sample().rows()) {
+      for (const OutputPaths& paths : posterior.samples.get_outputs()) {
+        margin = std::max(margin, 2 * std::sqrt(paths.compute_variances().mean()));
       }
     }
     return result.nash_gap > margin;
   }
 
  private:
-  /// The probability that some contender is an equilibrium.
+  /// The probability that some solution candidate is an equilibrium.
   [[nodiscard]] static double get_existence_probability(const SolutionPosterior& posterior) {
     const auto count = std::ranges::count_if(posterior.nash_gaps,
                                              [&](float gap) { return gap <= posterior.tolerance; });

@@ -14,7 +14,6 @@
 #include <nashkit/detail/search/candidates/candidate_pool.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/feasible_sample.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/output_map.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
@@ -71,8 +70,8 @@ class StrategyFor<Concept> final : public SolutionStrategy {
     add_uniform_sample(pool, /*is_dense=*/false, random);
     auto solver = std::make_unique<KalaiSmorodinskySolver>(convert_to_costs(surrogate), nullptr);
     RowSelection selected{0};
-    const Rows contenders = refine_and_select(pool, *solver, selected, limit, random);
-    CandidateSet set{pool, selected, contenders};
+    const Rows candidates = refine_and_select(pool, *solver, selected, limit, random);
+    CandidateSet set{pool, selected, candidates};
     set.solver = std::move(solver);
     return set;
   }
@@ -103,7 +102,7 @@ class StrategyFor<Concept> final : public SolutionStrategy {
     KalaiSmorodinsky costs = given_;
     for (std::vector<double>* point : {&costs.preferences, &costs.utopia, &costs.disagreement}) {
       for (Index k = 0; k < std::ssize(*point); ++k) {
-        const double cost = surrogate.model(k).get_link().cost_of_objective((*point)[k]);
+        const double cost = surrogate.objective_to_cost(k, (*point)[k]);
         (*point)[k] = std::clamp<double>(cost, -CostTable::large_cost, CostTable::large_cost);
       }
     }

@@ -8,7 +8,6 @@
 #include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
-#include <nashkit/detail/search/posterior/direct_estimate.hpp>
 #include <nashkit/detail/search/posterior/mixed_estimate.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
@@ -25,23 +24,23 @@ class StrategyFor<Concept> final : public SolutionStrategy {
 
   [[nodiscard]] Index get_objective_count(const SearchSpace& space) const override {
     constexpr Index max_strategies = 400;
-    require(space.players() > 0 && space.complete() && !space.restricted(),
+    require(space.get_player_count() > 0 && space.is_enumerated() && !space.is_restricted(),
             "MixedNash needs Strategies with at most 20000 joint strategies and no constraints; "
             "this space has {} players and {} points",
-            space.players(), space.size());
+            space.get_player_count(), space.size());
     Index count = 0;
-    for (const Factor& factor : space.factors()) {
+    for (const Factor& factor : space.get_factors()) {
       count += factor.rows.rows();
     }
     check_range("for MixedNash, the number of all players' strategies", count, 1, max_strategies);
-    return space.players() == 2 ? 0 : space.players();
+    return space.get_player_count() == 2 ? 0 : space.get_player_count();
   }
 
   void check_objective_count(const SearchSpace& space, Index count) const override {
     require(
-        count == space.players() || (count == 1 && space.players() == 2),
+        count == space.get_player_count() || (count == 1 && space.get_player_count() == 2),
         "there are {} objectives and {} players; each player needs one, or two players share one",
-        count, space.players());
+        count, space.get_player_count());
   }
 
   [[nodiscard]] bool accepts_constraints() const override { return false; }

@@ -7,16 +7,13 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/core/thread_pool.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/candidates/candidate_pool.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/nash_candidate_generator.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
 #include <nashkit/detail/search/solutions/game_strategy.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>  // IWYU pragma: keep
-#include <nashkit/detail/search/space/line_keys.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/detail/table/solvers/nash_solver.hpp>
 #include <nashkit/table/solutions.hpp>
@@ -34,13 +31,14 @@ class StrategyFor<Concept> final : public GameStrategy<Concept> {
                                                  ThreadPool& threads) const override {
     CandidatePool pool{surrogate, random, threads};
     RowSelection selected{0};
-    const Rows contenders = NashCandidateGenerator<Concept>{pool, random}.select(selected, limit);
-    CandidateSet set{pool, selected, contenders};
+    const Rows candidates = NashCandidateGenerator<Concept>{pool, random}.select(selected, limit);
+    CandidateSet set{pool, selected, candidates};
     set.solver = std::make_unique<NashSolver<Concept>>(
-        compute_line_keys(surrogate.space(), set.points), set.contenders);
+        compute_line_keys(surrogate.get_space(), set.points), set.solution_candidate_rows);
     set.is_efficient = false;
     // Of the equilibria of a finite game, the most probable is the answer; the loss breaks ties.
-    set.probability_weight = surrogate.space().finite() ? 100 : 0;
+    set.probability_weight =
+        surrogate.get_space().is_finite() ? surrogate.get_parameters().nash.probability_weight : 0;
     return set;
   }
 
@@ -50,17 +48,19 @@ class StrategyFor<Concept> final : public GameStrategy<Concept> {
     if (this->lacks_equilibrium(surrogate, posterior)) {
       return {};
     }
-    const SearchSpace& space = surrogate.space();
+    const SearchSpace& space = surrogate.get_space();
+    const NashParameters& parameters = surrogate.get_parameters().nash;
     Rows listed{posterior.answer};
-    for (const Index contender :
+    for (const Index candidate :
          find_highest_indices(posterior.probability, posterior.probability.size())) {
-      const Vector point = space.encode_point(posterior.point(contender));
+      const Vector point = space.encode_point(posterior.get_point(candidate));
       const auto is_near = [&](Index other) {
-        const double distance = compute_distance(space.encode_point(posterior.point(other)), point);
-        return distance <= (space.finite() ? 0 : 0.1);
+        const double distance = (space.encode_point(posterior.get_point(other)) - point).norm();
+        return distance <= (space.is_finite() ? 0 : parameters.equilibrium_separation);
       };
-      if (posterior.probability[contender] >= 0.1F && std::ranges::none_of(listed, is_near)) {
-        listed.push_back(contender);
+      if (posterior.probability[candidate] >= parameters.least_listed_probability &&
+          std::ranges::none_of(listed, is_near)) {
+        listed.push_back(candidate);
       }
     }
     return listed;
@@ -68,8 +68,8 @@ class StrategyFor<Concept> final : public GameStrategy<Concept> {
 
  private:
   [[nodiscard]] double estimate_error(const SolutionPosterior& posterior,
-                                      Index contender) const override {
-    return 1 - posterior.probability[contender];
+                                      Index candidate) const override {
+    return 1 - posterior.probability[candidate];
   }
 };
 

@@ -12,12 +12,10 @@
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/candidates/feasible_sample.hpp>
 #include <nashkit/detail/search/candidates/nash_candidate_generator.hpp>
-#include <nashkit/detail/search/candidates/row_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
 #include <nashkit/detail/search/solutions/game_strategy.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>  // IWYU pragma: keep
-#include <nashkit/detail/search/space/line_keys.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/detail/table/solvers/kalai_smorodinsky_solver.hpp>
 #include <nashkit/detail/table/solvers/nash_solver.hpp>
@@ -35,18 +33,18 @@ class StrategyFor<Concept> final : public GameStrategy<Concept> {
   [[nodiscard]] CandidateSet generate_candidates(const SurrogateModel& surrogate, Index limit,
                                                  Random& random,
                                                  ThreadPool& threads) const override {
-    const SearchSpace& space = surrogate.space();
+    const SearchSpace& space = surrogate.get_space();
     CandidatePool pool{surrogate, random, threads};
     RowSelection selected{0};
-    const bool all_fit = space.complete() && space.sample().rows() <= limit;
+    const bool all_fit = space.is_enumerated() && space.get_sample().rows() <= limit;
     Rows equilibria =
         NashCandidateGenerator<Concept>{pool, random}.select(selected, all_fit ? limit : limit / 2);
     // As in `solve_table`, the first of several equilibria is the disagreement point.
     std::sort(equilibria.data(), equilibria.data() + equilibria.size());
     add_uniform_sample(pool, /*is_dense=*/false, random);
-    const Rows contenders = refine_and_select(pool, *make_solver(space, pool.points(), equilibria),
-                                              selected, limit, random);
-    CandidateSet set{pool, selected, contenders};
+    const Rows candidates = refine_and_select(
+        pool, *make_solver(space, pool.get_points(), equilibria), selected, limit, random);
+    CandidateSet set{pool, selected, candidates};
     set.solver = make_solver(space, set.points, selected.find_indices(equilibria));
     return set;
   }
@@ -61,8 +59,8 @@ class StrategyFor<Concept> final : public GameStrategy<Concept> {
   }
 
   [[nodiscard]] double estimate_error(const SolutionPosterior& posterior,
-                                      Index contender) const override {
-    return posterior.get_expected_gap(contender);
+                                      Index candidate) const override {
+    return posterior.get_expected_gap(candidate);
   }
 };
 

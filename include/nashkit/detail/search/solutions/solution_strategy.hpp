@@ -10,13 +10,29 @@
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/output_map.hpp>
-#include <nashkit/detail/search/posterior/direct_estimate.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
+#include <nashkit/detail/search/trial_history.hpp>
+#include <nashkit/search/result.hpp>
 #include <nashkit/table/solutions.hpp>
 #include <optional>
 
 namespace nashkit::detail {
+
+/// What is known of a solution that is no single point, and so takes no candidates or sample paths
+/// of solutions.
+class DirectEstimate {
+ public:
+  virtual ~DirectEstimate() = default;
+
+  [[nodiscard]] virtual double get_uncertainty() const = 0;
+
+  /// The most useful trial, if any is.
+  [[nodiscard]] virtual std::optional<Vector> choose_point(const TrialHistory& history) const = 0;
+
+  /// Writes the fields of `result` that describe the answer.
+  virtual void write_answer(SearchResult& result) const = 0;
+};
 
 /// All that depends on the solution concept: its candidates, its table solver, and how its
 /// posterior is summarised. No other code of the search branches on the concept.
@@ -51,11 +67,12 @@ class SolutionStrategy {
                                                          Index limit, Random& random,
                                                          ThreadPool& threads) const = 0;
 
-  /// `SearchResult::uncertainty`, if this contender is the answer. By default its expected gap.
+  /// `SearchResult::uncertainty`, if this solution candidate is the answer. By default its expected
+  /// gap.
   [[nodiscard]] virtual double estimate_uncertainty(const SurrogateModel& /*surrogate*/,
                                                     const SolutionPosterior& posterior,
-                                                    Index contender) const {
-    return std::min(posterior.get_expected_gap(contender) + posterior.set.sampling_error, 1.0);
+                                                    Index candidate) const {
+    return std::min(posterior.get_expected_gap(candidate) + posterior.set.sampling_error, 1.0);
   }
 
   /// The status, if the answer with these objectives does not solve the problem.
@@ -68,7 +85,7 @@ class SolutionStrategy {
   /// Replaces the estimated points by those that the user gave.
   virtual void apply_given_points(Vector& /*utopia*/, Vector& /*disagreement*/) const {}
 
-  /// The contenders to list in `SearchResult::equilibria`.
+  /// The solution candidates to list in `SearchResult::equilibria`.
   [[nodiscard]] virtual Rows list_equilibria(const SurrogateModel& /*surrogate*/,
                                              const SolutionPosterior& /*posterior*/) const {
     return {};

@@ -3,8 +3,6 @@
 #include <cmath>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <utility>
 
 /// Points that fill the unit cube, one to a row.
@@ -46,18 +44,14 @@ inline Matrix generate_latin_hypercube(Index count, Index dimension, Random& ran
       std::swap(points(k, j), points(random.below(k + 1), j));
     }
   }
-  Vector squares(count);
+  Eigen::ArrayXd squares(count);
   const auto compute_energy = [&](Index row) {
-    fill_entries(squares.data(), count, 0);
+    squares.setZero();
     for (Index j = 0; j < dimension; ++j) {
-      const auto add_square = [center = points(row, j)](auto sum, auto x) {
-        return sum + (x - center) * (x - center);
-      };
-      transform_entries(squares.data(), count, add_square, squares.data(),
-                        get_column_data(points, j));
+      squares += (points.col(j).array() - points(row, j)).square();
     }
     squares[row] = infinity;
-    return sum_entries(count, [](auto x) { return 1 / ((x * x) * (x * x)); }, squares.data());
+    return squares.square().square().inverse().sum();
   };
   for (Index attempt = 0; attempt < 2000; ++attempt) {
     const Index a = random.below(count);

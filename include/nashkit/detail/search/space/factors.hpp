@@ -7,8 +7,6 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/limits.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/search/space/spaces.hpp>
@@ -25,7 +23,7 @@ struct Factor {
   std::vector<Index> columns{};
   Matrix rows{};  ///< The choices, if they are listed; otherwise the factor is a box.
 
-  [[nodiscard]] bool listed() const { return rows.rows() > 0; }
+  [[nodiscard]] bool is_listed() const { return rows.rows() > 0; }
 };
 
 /// Every kind of `Space` in one form: a product of factors.
@@ -117,8 +115,7 @@ struct Factors {
     Factor& factor = factors.back();
     for (Index j = 0; j < rows.cols(); ++j) {
       factor.columns.push_back(std::ssize(axes));
-      const double* column = get_column_data(rows, j);
-      add_unnamed_axis(find_minimum(column, rows.rows()), find_maximum(column, rows.rows()));
+      add_unnamed_axis(rows.col(j).minCoeff(), rows.col(j).maxCoeff());
     }
   }
 
@@ -128,7 +125,7 @@ struct Factors {
     for (const Index column : factor.columns) {
       count *= axes[column].count();
     }
-    if (factor.listed() || count > 20'000) {
+    if (factor.is_listed() || count > 20'000) {
       return;
     }
     factor.rows.resize(static_cast<Index>(count), std::ssize(factor.columns));

@@ -5,7 +5,6 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <utility>
 
 namespace nashkit::detail {
@@ -40,9 +39,9 @@ class HitAndRun {
   void draw_chords() {
     constexpr double max_difference_step = 1.5;
     const Index count = walkers_.rows();
-    directions_ = make_zero_matrix(count, walkers_.cols());
-    lower_ = make_vector(count, -max_difference_step);
-    upper_ = make_vector(count, max_difference_step);
+    directions_ = Matrix::Zero(count, walkers_.cols());
+    lower_ = Vector::Constant(count, -max_difference_step);
+    upper_ = Vector::Constant(count, max_difference_step);
     for (Index row = 0; row < count; ++row) {
       const Index from = random_->below(count);
       const Index to = random_->below(count);

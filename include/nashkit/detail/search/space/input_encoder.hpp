@@ -4,7 +4,6 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_warp.hpp>
 #include <numbers>

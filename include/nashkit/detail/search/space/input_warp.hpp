@@ -5,8 +5,6 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <span>
 #include <vector>
@@ -19,7 +17,7 @@ namespace nashkit::detail {
 class InputWarp {
  public:
   InputWarp(const std::vector<Axis>& axes, bool is_logarithmic)
-      : offsets_{make_vector(std::ssize(axes), infinity)} {
+      : offsets_{Vector::Constant(std::ssize(axes), infinity)} {
     constexpr double offset_at_zero = 0.03;
     constexpr double nearly_linear = 10;
     for (Index j = 0; j < offsets_.size() && is_logarithmic; ++j) {
@@ -32,14 +30,14 @@ class InputWarp {
     }
   }
 
-  [[nodiscard]] bool is_identity() const { return find_minimum(offsets_) == infinity; }
+  [[nodiscard]] bool is_identity() const { return offsets_.minCoeff() == infinity; }
 
   /// For a matrix with a point in each row. Below the cube it continues linearly.
   [[nodiscard, gnu::noinline]] Matrix apply(Matrix units) const {
     for (Index j = 0; j < units.cols(); ++j) {
       if (const double offset = offsets_[j]; offset < infinity) {
         const double scale = 1 / std::log1p(1 / offset);
-        for (double& unit : std::span(get_column_data(units, j), units.rows())) {
+        for (double& unit : units.col(j)) {
           unit = scale * (unit > 0 ? std::log(1 + unit / offset) : unit / offset);
         }
       }

@@ -4,8 +4,6 @@
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <vector>
 
 namespace nashkit::detail {
@@ -17,12 +15,7 @@ class KdTree {
   KdTree() = default;
 
   explicit KdTree(const Matrix& rows)
-      : points_(rows.cols(), rows.rows()),
-        order_{make_row_range(rows.rows())},
-        axis_(order_.size()) {
-    for (Index row = 0; row < rows.rows(); ++row) {
-      copy_row(rows, row, get_column_data(points_, row));
-    }
+      : points_{rows.transpose()}, order_{make_row_range(rows.rows())}, axis_(order_.size()) {
     build(0, rows.rows());
   }
 
@@ -77,10 +70,8 @@ class KdTree {
       return;
     }
     const Index middle = (first + last) / 2;
-    const double* point = get_column_data(points_, order_[middle]);
-    const double distance = sum_entries(
-        points_.rows(), [](auto a, auto b) { return (a - b) * (a - b); }, point,
-        query.target->data());
+    const auto point = points_.col(order_[middle]);
+    const double distance = (point - *query.target).squaredNorm();
     if (distance < query.distance) {
       query.row = order_[middle];
       query.distance = distance;

@@ -9,7 +9,7 @@ namespace nashkit::detail {
 /// Names a point by a 64-bit hash. It is a sum over the coordinates, so that some can be left out.
 using PointKey = std::uint64_t;
 
-inline PointKey coordinate_key(double value, Index column) {
+inline PointKey compute_coordinate_key(double value, Index column) {
   // Adding zero turns -0 into 0.
   PointKey key = std::bit_cast<PointKey>(value + 0.0) + 0x9e3779b97f4a7c15U * (column + 1);
   key = (key ^ (key >> 32U)) * 0xd6e8feb86659fd93U;
@@ -22,16 +22,16 @@ inline PointKey coordinate_key(double value, Index column) {
                                               Index stride) {
   PointKey key = 0;
   for (Index column = 0; column < count; ++column) {
-    key += coordinate_key(coordinates[column * stride], column);
+    key += compute_coordinate_key(coordinates[column * stride], column);
   }
   return key;
 }
 
-inline PointKey row_key(const Matrix& points, Index row) {
+inline PointKey compute_row_key(const Matrix& points, Index row) {
   return compute_key(points.data() + row, points.cols(), points.rows());
 }
 
-inline PointKey point_key(const Vector& point) {
+inline PointKey compute_point_key(const Vector& point) {
   return compute_key(point.data(), point.size(), 1);
 }
 

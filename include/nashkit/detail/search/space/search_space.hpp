@@ -6,7 +6,6 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/factors.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
@@ -27,32 +26,34 @@ class SearchSpace {
   SearchSpace(const Space& space, std::function<bool(VectorView)> feasible,
               const LinearConstraints& constraints)
       : product_{space}, feasible_{std::move(feasible)}, linear_{constraints, product_.axes} {
-    for (const Factor& factor : factors()) {
+    for (const Factor& factor : get_factors()) {
       Matrix unit = factor.rows;
       for (Index j = 0; j < unit.cols(); ++j) {
-        to_unit(factor.columns[j], get_column_data(unit, j), unit.rows());
+        convert_to_unit(factor.columns[j], unit.col(j));
       }
       nearest_.emplace_back(unit);
-      size_ *= factor.listed() ? static_cast<double>(unit.rows()) : infinity;
+      size_ *= factor.is_listed() ? static_cast<double>(unit.rows()) : infinity;
     }
   }
 
   SearchSpace(const SearchSpace&) = delete;
   SearchSpace& operator=(const SearchSpace&) = delete;
 
-  [[nodiscard]] Index dimension() const { return std::ssize(product_.axes); }
+  [[nodiscard]] Index get_dimension() const { return std::ssize(product_.axes); }
   [[nodiscard]] const Factors& get_product() const { return product_; }
-  [[nodiscard]] const std::vector<Axis>& axes() const { return product_.axes; }
-  [[nodiscard]] const std::vector<Factor>& factors() const { return product_.factors; }
-  [[nodiscard]] Index players() const { return product_.has_players ? std::ssize(factors()) : 0; }
+  [[nodiscard]] const std::vector<Axis>& get_axes() const { return product_.axes; }
+  [[nodiscard]] const std::vector<Factor>& get_factors() const { return product_.factors; }
+  [[nodiscard]] Index get_player_count() const {
+    return product_.has_players ? std::ssize(get_factors()) : 0;
+  }
   [[nodiscard]] bool is_box() const { return product_.is_box; }
-  [[nodiscard]] bool finite() const { return size_ < infinity; }
+  [[nodiscard]] bool is_finite() const { return size_ < infinity; }
 
   /// Whether `sample` is the whole space.
-  [[nodiscard]] bool complete() const { return size_ <= 20'000; }
+  [[nodiscard]] bool is_enumerated() const { return size_ <= 20'000; }
 
   /// Feasible points, spread uniformly.
-  [[nodiscard]] const Matrix& sample() const { return sample_; }
+  [[nodiscard]] const Matrix& get_sample() const { return sample_; }
 
   void set_sample(Matrix sample) { sample_ = std::move(sample); }
 
@@ -61,38 +62,38 @@ class SearchSpace {
 
   [[nodiscard]] const VariableConstraints& get_linear_constraints() const { return linear_; }
   [[nodiscard]] bool has_test() const { return static_cast<bool>(feasible_); }
-  [[nodiscard]] bool restricted() const { return has_test() || !linear_.get_rows().empty(); }
+  [[nodiscard]] bool is_restricted() const { return has_test() || !linear_.get_rows().empty(); }
 
-  [[nodiscard, gnu::noinline]] bool feasible(const Vector& point) const {
+  [[nodiscard, gnu::noinline]] bool is_feasible(const Vector& point) const {
     return linear_.contains(point) && (!feasible_ || feasible_(point));
   }
 
   /// Whether every variable lies on a bound.
   [[nodiscard]] bool is_corner(const Vector& point) const {
-    return std::ranges::all_of(make_row_range(dimension()), [&](Index j) {
-      return point[j] == axes()[j].lower || point[j] == axes()[j].upper;
+    return std::ranges::all_of(make_row_range(get_dimension()), [&](Index j) {
+      return point[j] == get_axes()[j].lower || point[j] == get_axes()[j].upper;
     });
   }
 
   /// Whether a point, perhaps told from elsewhere, may be an answer.
   [[nodiscard]] bool contains(const Vector& point) const {
     const Vector snapped = from_unit_point(to_unit_point(point));
-    for (const Factor& factor : factors()) {
+    for (const Factor& factor : get_factors()) {
       for (const Index j : factor.columns) {
-        if (factor.listed() ? snapped[j] != point[j] : !axes()[j].holds(point[j])) {
+        if (factor.is_listed() ? snapped[j] != point[j] : !get_axes()[j].holds(point[j])) {
           return false;
         }
       }
     }
-    return feasible(point);
+    return is_feasible(point);
   }
 
   /// Restores the coordinates of a point that a program has saved with fewer digits.
   [[nodiscard]] Vector undo_rounding(Vector point) const {
     const Vector nearest = from_unit_point(to_unit_point(point));
-    for (const Factor& factor : factors()) {
+    for (const Factor& factor : get_factors()) {
       for (const Index j : factor.columns) {
-        if ((factor.listed() || !axes()[j].holds(point[j])) &&
+        if ((factor.is_listed() || !get_axes()[j].holds(point[j])) &&
             is_rounded_from(point[j], nearest[j])) {
           point[j] = nearest[j];
         }
@@ -105,7 +106,7 @@ class SearchSpace {
   /// them apart. Returns whether that changed the unit coordinates of earlier points.
   bool extend_fixed_axes(const Vector& point) {
     bool is_changed = false;
-    for (Index j = 0; j < dimension(); ++j) {
+    for (Index j = 0; j < get_dimension(); ++j) {
       Axis& axis = product_.axes[j];
       if (axis.lower == axis.upper && std::abs(point[j] - axis.lower) > axis.told_extent) {
         axis.told_extent = std::abs(point[j] - axis.lower);
@@ -117,9 +118,9 @@ class SearchSpace {
 
   /// Turns points that are uniform in the cube into unit coordinates that are uniform in the space.
   [[nodiscard, gnu::noinline]] Matrix convert_quantiles(Matrix quantiles) const {
-    for (Index j = 0; j < dimension(); ++j) {
+    for (Index j = 0; j < get_dimension(); ++j) {
       for (Index row = 0; row < quantiles.rows(); ++row) {
-        quantiles(row, j) = axes()[j].convert_quantile(quantiles(row, j));
+        quantiles(row, j) = get_axes()[j].convert_quantile(quantiles(row, j));
       }
     }
     return quantiles;
@@ -138,23 +139,23 @@ class SearchSpace {
   }
 
   [[nodiscard, gnu::noinline]] Matrix to_unit_rows(Matrix points) const {
-    for (Index j = 0; j < dimension(); ++j) {
-      to_unit(j, get_column_data(points, j), points.rows());
+    for (Index j = 0; j < get_dimension(); ++j) {
+      convert_to_unit(j, points.col(j));
     }
     return points;
   }
 
   [[nodiscard, gnu::noinline]] Vector to_unit_point(Vector point) const {
-    for (Index j = 0; j < dimension(); ++j) {
-      point[j] = axes()[j].to_unit(point[j]);
+    for (Index j = 0; j < get_dimension(); ++j) {
+      point[j] = get_axes()[j].to_unit(point[j]);
     }
     return point;
   }
 
   /// The point of the product that is nearest to unit coordinates, whatever the constraints.
   [[nodiscard]] Vector from_unit_point(const Vector& unit) const {
-    Vector point(dimension());
-    for (Index factor = 0; factor < std::ssize(factors()); ++factor) {
+    Vector point(get_dimension());
+    for (Index factor = 0; factor < std::ssize(get_factors()); ++factor) {
       assign(factor, unit, point);
     }
     return point;
@@ -164,7 +165,7 @@ class SearchSpace {
   [[nodiscard]] Vector snap(const Vector& unit) const {
     Vector point = from_unit_point(unit);
     if (is_box() && !linear_.get_rows().empty()) {
-      linear_.project(point, make_row_range(dimension()), axes());
+      linear_.project(point, make_row_range(get_dimension()), get_axes());
     }
     return point;
   }
@@ -178,16 +179,16 @@ class SearchSpace {
   /// Moves one factor's variables onto the linear constraints of a box.
   void project(Index factor, Vector& point) const {
     if (is_box() && !linear_.get_rows().empty()) {
-      linear_.project(point, factors()[factor].columns, axes());
+      linear_.project(point, get_factors()[factor].columns, get_axes());
     }
   }
 
   /// Gives one factor's variables the values that are nearest to unit coordinates.
   void assign(Index factor, const Vector& unit, Vector& point) const {
-    const std::vector<Index>& columns = factors()[factor].columns;
-    if (!factors()[factor].listed()) {
+    const std::vector<Index>& columns = get_factors()[factor].columns;
+    if (!get_factors()[factor].is_listed()) {
       for (const Index j : columns) {
-        point[j] = axes()[j].from_unit(unit[j]);
+        point[j] = get_axes()[j].from_unit(unit[j]);
       }
       return;
     }
@@ -196,16 +197,16 @@ class SearchSpace {
 
   /// Gives a listed factor's variables the values of one of its rows.
   void choose(Index factor, Index row, Vector& point) const {
-    const Factor& listed = factors()[factor];
+    const Factor& listed = get_factors()[factor];
     for (Index k = 0; k < listed.rows.cols(); ++k) {
       point[listed.columns[k]] = listed.rows(row, k);
     }
   }
 
  private:
-  void to_unit(Index column, double* values, Index count) const {
-    for (Index k = 0; k < count; ++k) {
-      values[k] = axes()[column].to_unit(values[k]);
+  void convert_to_unit(Index axis, VectorRef values) const {
+    for (double& value : values) {
+      value = get_axes()[axis].to_unit(value);
     }
   }
 

@@ -24,18 +24,18 @@ class SpaceSampler {
   SpaceSampler(const SearchSpace& space, std::uint64_t seed) : space_{&space}, random_{seed, 'd'} {}
 
   Matrix draw() && {
-    const bool can_walk = space_->is_box() && !space_->complete();
+    const bool can_walk = space_->is_box() && !space_->is_enumerated();
     const Index random_batches = can_walk ? 8 : 256;
-    const Index max_batches = space_->complete() ? 1 : random_batches;
+    const Index max_batches = space_->is_enumerated() ? 1 : random_batches;
     for (Index batch = 0; batch < max_batches && !has_enough(); ++batch) {
-      draw_by_rejection(space_->complete() ? static_cast<Index>(space_->size()) : sample_size);
+      draw_by_rejection(space_->is_enumerated() ? static_cast<Index>(space_->size()) : sample_size);
     }
     if (can_walk && !has_enough()) {
       draw_by_walking();
     }
     require(!points_.empty(), "{} refused all {} points tried; part of the space must be feasible",
             space_->has_test() ? "feasible" : "variable_constraints", attempt_count_);
-    return stack_rows(points_, space_->dimension());
+    return stack_rows(points_, space_->get_dimension());
   }
 
  private:
@@ -47,24 +47,24 @@ class SpaceSampler {
 
   void add_if_feasible(Vector point) {
     ++attempt_count_;
-    if (space_->feasible(point)) {
+    if (space_->is_feasible(point)) {
       points_.push_back(std::move(point));
     }
   }
 
   /// A complete space is listed in order, the first factor running fastest.
   void draw_by_rejection(Index count) {
-    const Matrix units =
-        space_->convert_quantiles(generate_kronecker_sample(count, space_->dimension(), random_));
+    const Matrix units = space_->convert_quantiles(
+        generate_kronecker_sample(count, space_->get_dimension(), random_));
     for (Index row = 0; row < count; ++row) {
       const Vector unit = get_row(units, row);
-      Vector point(space_->dimension());
-      for (Index factor = 0, number = row; factor < std::ssize(space_->factors()); ++factor) {
-        if (const Index choices = space_->factors()[factor].rows.rows(); choices == 0) {
+      Vector point(space_->get_dimension());
+      for (Index factor = 0, number = row; factor < std::ssize(space_->get_factors()); ++factor) {
+        if (const Index choices = space_->get_factors()[factor].rows.rows(); choices == 0) {
           space_->assign(factor, unit, point);
         } else {
-          space_->choose(factor, space_->complete() ? number % choices : random_.below(choices),
-                         point);
+          space_->choose(
+              factor, space_->is_enumerated() ? number % choices : random_.below(choices), point);
           number /= choices;
         }
       }
@@ -75,11 +75,11 @@ class SpaceSampler {
   /// A small region usually lies at a corner of the box, at its centre or along its diagonal. So
   /// random points are contracted toward those, or sorted, and projected onto any linear rows.
   void find_starts() {
-    const bool can_fail_at_once = !space_->has_test() && !space_->finite();
+    const bool can_fail_at_once = !space_->has_test() && !space_->is_finite();
     const Index limit = attempt_count_ + (space_->get_linear_constraints().get_rows().empty()
                                               ? max_attempts
                                               : (can_fail_at_once ? 8 : 100) * walker_count);
-    Vector unit(space_->dimension());
+    Vector unit(space_->get_dimension());
     while (std::ssize(points_) < walker_count && attempt_count_ < limit) {
       const Index kind = space_->has_test() ? random_.below(6) : 0;
       const double contraction = kind < 2 ? 1 : std::pow(1e-3, random_.uniform());
@@ -107,8 +107,8 @@ class SpaceSampler {
       return;
     }
     const bool has_equalities = space_->get_linear_constraints().has_equalities();
-    axes_ = space_->axes();
-    Matrix starts = stack_rows(points_, space_->dimension());
+    axes_ = space_->get_axes();
+    Matrix starts = stack_rows(points_, space_->get_dimension());
     for (Index j = 0; j < starts.cols(); ++j) {
       if (has_equalities && axes_[j].is_logarithmic()) {
         axes_[j].kind = axes_[j].is_integral() ? Axis::Kind::integer : Axis::Kind::real;
@@ -122,14 +122,14 @@ class SpaceSampler {
       for (Index row = 0; row < units.rows(); ++row) {
         const Vector point = relax(units, row);
         is_inside[row] = space_->get_linear_constraints().contains(point) &&
-                                 (!space_->has_test() || space_->feasible(round_point(point)))
+                                 (!space_->has_test() || space_->is_feasible(round_point(point)))
                              ? 1
                              : 0;
       }
       return is_inside;
     };
     constexpr Index max_shrinkages = 16;
-    const Index thinning = 2 + space_->dimension();
+    const Index thinning = 2 + space_->get_dimension();
     HitAndRun chains{repeat_rows(starts, walker_count), !has_equalities, random_};
     chains.advance(12 * thinning, max_shrinkages, contains);
     std::vector<Vector> first_points = std::exchange(points_, {});

@@ -7,8 +7,6 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/least_distance.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/sets/row_bounds.hpp>
@@ -38,8 +36,8 @@ class VariableConstraints {
             "variable_constraints names {} players; its rows bind all, so players must be empty",
             constraints.players.size());
     const RowBounds bounds{constraints};
-    Matrix dense = make_zero_matrix(matrix.rows(), matrix.cols());
-    Vector ranges = make_vector(matrix.rows(), 0);
+    Matrix dense = Matrix::Zero(matrix.rows(), matrix.cols());
+    Vector ranges = Vector::Zero(matrix.rows());
     for (const auto [row, column, value] : matrix.get_entries()) {
       require(value == 0 || !axes[column].is_categorical(),
               "variable_constraints has the coefficient {} for {}; a categorical variable needs 0",
@@ -51,11 +49,10 @@ class VariableConstraints {
       for (const auto& [sign, limit] :
            {std::pair{1.0, bounds.upper[row]}, {-1.0, -bounds.lower[row]}}) {
         if (limit < infinity) {
-          rows_.push_back(
-              {.normal = sum_scaled(make_vector(matrix.cols(), 0), sign, get_row(dense, row)),
-               .limit = limit,
-               .range = ranges[row] > 0 ? ranges[row] : 1,
-               .is_equality = bounds.lower[row] == bounds.upper[row]});
+          rows_.push_back({.normal = sign * get_row(dense, row),
+                           .limit = limit,
+                           .range = ranges[row] > 0 ? ranges[row] : 1,
+                           .is_equality = bounds.lower[row] == bounds.upper[row]});
         }
       }
     }
@@ -71,7 +68,7 @@ class VariableConstraints {
   /// `equality_slack` times more.
   [[nodiscard]] bool contains(const Vector& point, double equality_slack = 1e3) const {
     return std::ranges::all_of(rows_, [&](const Inequality& row) {
-      return compute_dot(row.normal, point) - row.limit <=
+      return row.normal.dot(point) - row.limit <=
              (row.is_equality ? equality_slack : 1) * compute_tolerance(row, point);
     });
   }
@@ -100,8 +97,7 @@ class VariableConstraints {
 
  private:
   static double compute_tolerance(const Inequality& row, const Vector& point) {
-    const auto magnitude = [](auto a, auto x) { return select_max(a * x, -a * x); };
-    const double size = sum_entries(point.size(), magnitude, row.normal.data(), point.data());
+    const double size = row.normal.cwiseProduct(point).cwiseAbs().sum();
     return 4 * epsilon * (row.is_equality ? size + row.range : size);
   }
 
@@ -119,13 +115,13 @@ class VariableConstraints {
       }
       const double margin =
           has_margin && !row.is_equality ? 1e-13 * (row.range + std::abs(row.limit)) : 0;
-      problem.limit(index++, row.limit - margin - compute_dot(row.normal, point),
+      problem.limit(index++, row.limit - margin - row.normal.dot(point),
                     compute_tolerance(row, point) / (row.is_equality ? 1 : 4));
     }
     for (Index k = 0; k < count; ++k) {
       const Axis& axis = axes[columns[k]];
       for (const auto& [sign, bound] : {std::pair{1.0, axis.upper}, {-1.0, axis.lower}}) {
-        fill_entries(problem.normal(index).data(), count, 0);
+        problem.normal(index).setZero();
         problem.normal(index)[k] = sign;
         problem.limit(index++, sign * (bound - point[columns[k]]) / get_width(k), 0);
       }

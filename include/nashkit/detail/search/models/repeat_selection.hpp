@@ -14,13 +14,13 @@ namespace nashkit::detail {
 /// The latest of `rows` whose repeat would settle the most outputs, `output` first.
 inline Index select_distinctive_row(const SurrogateModel& surrogate, const Rows& rows,
                                     Index output) {
-  const Matrix& outputs = surrogate.training_data().outputs;
+  const Matrix& outputs = surrogate.get_training_data().outputs;
   Index chosen = -1;
   Index best_count = -1;
   for (const Index row : rows) {
-    Index count = outputs(row, output) != 0 ? surrogate.outputs() : 0;
-    for (Index k = 0; k < surrogate.outputs(); ++k) {
-      count += surrogate.model(k).get_fit().data.is_distinctive(outputs(row, k)) ? 1 : 0;
+    Index count = outputs(row, output) != 0 ? surrogate.get_output_count() : 0;
+    for (Index k = 0; k < surrogate.get_output_count(); ++k) {
+      count += surrogate.get_model(k).get_fit().data.is_distinctive(outputs(row, k)) ? 1 : 0;
     }
     if (count >= best_count) {
       chosen = row;
@@ -33,17 +33,17 @@ inline Index select_distinctive_row(const SurrogateModel& surrogate, const Rows&
 /// The training row to evaluate again, if the models depend on whether the simulator repeats its
 /// results and no repeat has settled that: an outlier, or any row if an output seems noisy.
 inline std::optional<Index> select_repeat(const SurrogateModel& surrogate) {
-  const TrainingData& data = surrogate.training_data();
+  const TrainingData& data = surrogate.get_training_data();
   const Rows first_rows = data.find_first_rows();
   const auto filter_repeatable = [&](Rows rows) {
     erase_rows_if(rows, [&](Index row) {
       return std::ranges::count(first_rows, first_rows[row]) > 1 ||
-             !surrogate.space().contains(get_row(data.points, row));
+             !surrogate.get_space().contains(get_row(data.points, row));
     });
     return rows;
   };
-  for (Index output = 0; output < surrogate.outputs(); ++output) {
-    const OutputFit& fit = surrogate.model(output).get_fit();
+  for (Index output = 0; output < surrogate.get_output_count(); ++output) {
+    const OutputFit& fit = surrogate.get_model(output).get_fit();
     if (!fit.data.is_noise_unknown || fit.data.has_known_noise) {
       continue;
     }
