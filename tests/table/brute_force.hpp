@@ -7,7 +7,7 @@
 #include <nashkit/core/types.hpp>
 #include <vector>
 
-/// The solutions of a table, straight from their definitions.
+/// The solutions of a table, computed from their definitions.
 namespace brute_force {
 
 using nashkit::Index;
@@ -15,8 +15,8 @@ using nashkit::Matrix;
 using nashkit::Vector;
 using Rows = std::vector<Index>;
 
-/// Entries are whole numbers below `levels`, so few levels give many ties.
-inline Matrix random_table(nashkit::Random& random, Index rows, Index columns, Index levels) {
+/// Entries are integers below `levels`, so few levels give many ties.
+inline Matrix draw_table(nashkit::Random& random, Index rows, Index columns, Index levels) {
   Matrix table(rows, columns);
   std::generate_n(table.data(), table.size(),
                   [&] { return static_cast<double>(random.below(levels)); });
@@ -42,39 +42,39 @@ inline bool is_feasible(const Matrix& table, Index row) {
   return is_finite;
 }
 
-inline Rows pareto_set(const Matrix& table) {
+inline Rows find_pareto_set(const Matrix& table) {
   Rows rows;
   for (Index row = 0; row < table.rows(); ++row) {
-    bool dominated = false;
-    for (Index other = 0; other < table.rows() && !dominated; ++other) {
-      dominated = dominates(table, other, row);
+    bool is_dominated = false;
+    for (Index other = 0; other < table.rows() && !is_dominated; ++other) {
+      is_dominated = dominates(table, other, row);
     }
-    if (!dominated) {
+    if (!is_dominated) {
       rows.push_back(row);
     }
   }
   return rows;
 }
 
-inline Rows nash(const Matrix& table, const nashkit::StrategyIndex& index) {
+inline Rows find_nash_rows(const Matrix& table, const nashkit::StrategyIndex& index) {
   Rows rows;
   for (Index row = 0; row < table.rows(); ++row) {
-    bool stable = is_feasible(table, row);
+    bool is_equilibrium = is_feasible(table, row);
     for (Index player = 0; player < index.players(); ++player) {
       for (Index strategy = 0; strategy < index.count(player); ++strategy) {
         const Index other = index.deviation(row, player, strategy);
-        stable =
-            stable && (!is_feasible(table, other) || table(other, player) >= table(row, player));
+        is_equilibrium = is_equilibrium &&
+                         (!is_feasible(table, other) || table(other, player) >= table(row, player));
       }
     }
-    if (stable) {
+    if (is_equilibrium) {
       rows.push_back(row);
     }
   }
   return rows;
 }
 
-inline Matrix ranks(const Matrix& table) {
+inline Matrix compute_ranks(const Matrix& table) {
   Matrix counts(table.rows(), table.cols());
   for (Index column = 0; column < table.cols(); ++column) {
     const double* costs = table.data() + column * table.rows();
@@ -114,9 +114,9 @@ inline Vector compute_utopia(const Matrix& table) {
   return best;
 }
 
-inline Vector nadir(const Matrix& table) {
+inline Vector compute_nadir(const Matrix& table) {
   Vector worst = compute_utopia(table);
-  for (const Index row : pareto_set(table)) {
+  for (const Index row : find_pareto_set(table)) {
     for (Index k = 0; k < table.cols(); ++k) {
       worst[k] = std::max(worst[k], table(row, k));
     }
@@ -125,8 +125,9 @@ inline Vector nadir(const Matrix& table) {
 }
 
 /// The efficient rows, no worse than the disagreement point, with the largest smallest ratio.
-inline Rows bargain(const Matrix& table, const Vector& utopia, const Vector& disagreement) {
-  Rows rows = pareto_set(table);
+inline Rows find_bargaining_rows(const Matrix& table, const Vector& utopia,
+                                 const Vector& disagreement) {
+  Rows rows = find_pareto_set(table);
   for (Index k = 0; k < table.cols(); ++k) {
     std::erase_if(rows, [&](Index row) { return table(row, k) > disagreement[k]; });
   }

@@ -1,5 +1,4 @@
 #include <nashkit/core/random.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/table/solve_table.hpp>
 #include <span>
 #include <vector>
@@ -12,7 +11,7 @@ using brute_force::Rows;
 
 namespace {
 
-nk::StrategyIndex random_game(nk::Random& random) {
+nk::StrategyIndex draw_game(nk::Random& random) {
   Rows counts(1 + random.below(5));
   for (nk::Index& count : counts) {
     count = 1 + random.below(counts.size() > 2 ? 4 : 20);
@@ -20,7 +19,7 @@ nk::StrategyIndex random_game(nk::Random& random) {
   return counts;
 }
 
-nk::Index random_levels(nk::Random& random) { return nk::Index{1} << random.below(12); }
+nk::Index draw_level_count(nk::Random& random) { return nk::Index{1} << random.below(12); }
 
 }  // namespace
 
@@ -30,7 +29,7 @@ TEST_CASE("Compromises match brute force on random tables with ties") {
     nk::Random random{seed};
     const nk::Index rows = 1 + random.below(300);
     const nk::Index columns = 1 + random.below(7);
-    nk::Matrix table = brute_force::random_table(random, rows, columns, random_levels(random));
+    nk::Matrix table = brute_force::draw_table(random, rows, columns, draw_level_count(random));
     if (seed % 2 == 0) {  // opposed objectives make a large front
       for (nk::Index k = 1; k < columns; ++k) {
         for (nk::Index row = 0; row < rows; ++row) {
@@ -39,14 +38,14 @@ TEST_CASE("Compromises match brute force on random tables with ties") {
       }
     }
     const nk::Vector utopia = brute_force::compute_utopia(table);
-    const nk::Vector nadir = brute_force::nadir(table);
-    const nk::Matrix ranks = brute_force::ranks(table);
+    const nk::Vector nadir = brute_force::compute_nadir(table);
+    const nk::Matrix ranks = brute_force::compute_ranks(table);
 
-    CHECK(nk::pareto_set(table) == brute_force::pareto_set(table));
+    CHECK(nk::pareto_set(table) == brute_force::find_pareto_set(table));
     CHECK(nk::nadir_point(table) == nadir);
     CHECK(nk::ranks(table) == ranks);
     CHECK(nk::solve_table(table, nk::KalaiSmorodinsky{}).rows ==
-          brute_force::bargain(table, utopia, nadir));
+          brute_force::find_bargaining_rows(table, utopia, nadir));
     CHECK(nk::solve_table(table, nk::CopulaKalaiSmorodinsky{}).rows ==
           brute_force::find_leximax_rows(ranks));
   }
@@ -56,20 +55,21 @@ TEST_CASE("Equilibria match brute force on random games with ties and infeasible
   for (int seed = 0; seed < 600; ++seed) {
     CAPTURE(seed);
     nk::Random random{seed};
-    const nk::StrategyIndex game = random_game(random);
+    const nk::StrategyIndex game = draw_game(random);
     nk::Matrix table =
-        brute_force::random_table(random, game.size(), game.players(), random_levels(random));
-    const Rows equilibria = brute_force::nash(table, game);
+        brute_force::draw_table(random, game.size(), game.players(), draw_level_count(random));
+    const Rows equilibria = brute_force::find_nash_rows(table, game);
     CHECK(nk::solve_table(table, nk::Nash{}, game).rows == equilibria);
     if (!equilibria.empty()) {
       CHECK(nk::solve_table(table, nk::NashKalaiSmorodinsky{}, game).rows ==
-            brute_force::bargain(table, brute_force::compute_utopia(table),
-                                 nk::detail::get_row(table, equilibria[0])));
+            brute_force::find_bargaining_rows(table, brute_force::compute_utopia(table),
+                                              table.row(equilibria[0])));
     }
     for (double& entry : std::span(table.data(), table.size())) {
       entry = random.uniform() < 0.1 ? nk::infinity : entry;
     }
-    CHECK(nk::solve_table(table, nk::Nash{}, game).rows == brute_force::nash(table, game));
+    CHECK(nk::solve_table(table, nk::Nash{}, game).rows ==
+          brute_force::find_nash_rows(table, game));
   }
 }
 
@@ -77,8 +77,8 @@ TEST_CASE("KS ignores affine rescaling; copula KS and Nash ignore any increasing
   for (int seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     nk::Random random{seed};
-    const nk::StrategyIndex game = random_game(random);
-    const nk::Matrix table = brute_force::random_table(random, game.size(), game.players(), 40);
+    const nk::StrategyIndex game = draw_game(random);
+    const nk::Matrix table = brute_force::draw_table(random, game.size(), game.players(), 40);
     nk::Matrix affine = table;
     nk::Matrix warped = table;
     for (nk::Index k = 0; k < table.cols(); ++k) {

@@ -19,7 +19,7 @@ TEST_CASE("The solutions of the reference tables match exhaustive search") {
     const nk::Matrix table = nk::Matrix::NullaryExpr(
         std::ssize(values), std::ssize(values[0]),
         [&](nk::Index row, nk::Index column) { return values[row][column]; });
-    const auto& truth = entry.at("brute");
+    const auto& expected_values = entry.at("brute");
     const auto check_bargain = [](const nk::TableSolution& found, const nlohmann::json& expected) {
       CHECK(found.rows == expected.at("rows").get<Rows>());
       CHECK(std::abs(found.value - expected.at("value").get<double>()) < 1e-12);
@@ -28,27 +28,29 @@ TEST_CASE("The solutions of the reference tables match exhaustive search") {
                                expected.at("disagreement").get<std::vector<double>>()));
     };
 
-    CHECK(nk::pareto_set(table) == truth.at("non_dominated").get<Rows>());
-    check_bargain(nk::solve_table(table, nk::KalaiSmorodinsky{}), truth.at("ks"));
+    CHECK(nk::pareto_set(table) == expected_values.at("non_dominated").get<Rows>());
+    check_bargain(nk::solve_table(table, nk::KalaiSmorodinsky{}), expected_values.at("ks"));
     check_bargain(nk::solve_table(nk::ranks(table), nk::KalaiSmorodinsky{}),
-                  truth.at("cks_rank_nadir"));
+                  expected_values.at("cks_rank_nadir"));
 
     const auto copula = nk::solve_table(table, nk::CopulaKalaiSmorodinsky{});
     // The reference lists all efficient rows with the best worst rank, of which the next worst
     // picks some.
     CHECK(!copula.rows.empty());
-    CHECK(std::ranges::includes(truth.at("cks_unit").at("rows").get<Rows>(), copula.rows));
+    CHECK(
+        std::ranges::includes(expected_values.at("cks_unit").at("rows").get<Rows>(), copula.rows));
     CHECK(std::lround((1 - copula.value) * static_cast<double>(table.rows())) ==
-          truth.at("cks_unit").at("worst_rank").get<long>());
+          expected_values.at("cks_unit").at("worst_rank").get<long>());
 
     if (entry.at("strategies").is_null()) {
       continue;
     }
     const nk::StrategyIndex strategies{entry.at("strategies").get<Rows>()};
-    CHECK(nk::solve_table(table, nk::Nash{}, strategies).rows == truth.at("nash").get<Rows>());
+    CHECK(nk::solve_table(table, nk::Nash{}, strategies).rows ==
+          expected_values.at("nash").get<Rows>());
     const auto bargain = nk::solve_table(table, nk::NashKalaiSmorodinsky{}, strategies);
-    if (truth.contains("nks")) {
-      check_bargain(bargain, truth.at("nks"));
+    if (expected_values.contains("nks")) {
+      check_bargain(bargain, expected_values.at("nks"));
     } else {
       CHECK(bargain.status == nk::Status::no_pure_equilibrium);
     }

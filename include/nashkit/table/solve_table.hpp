@@ -8,14 +8,27 @@
 #include <nashkit/core/strategy_index.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/text_formatter.hpp>
-#include <nashkit/table/bargaining.hpp>  // IWYU pragma: export
-#include <nashkit/table/pareto.hpp>      // IWYU pragma: export
-#include <nashkit/table/ranks.hpp>       // IWYU pragma: export
 #include <nashkit/table/solutions.hpp>
 #include <string>
 #include <vector>
 
 namespace nashkit {
+
+/// The feasible rows for which no other is as good in every column and better in one, in ascending
+/// order. Equal rows are all kept.
+[[nodiscard]] std::vector<Index> pareto_set(MatrixView table);
+
+/// Each objective's worst value on the Pareto set.
+[[nodiscard]] Vector nadir_point(MatrixView table);
+
+/// For each entry, how many feasible entries of its column are less than or equal to it. Infeasible
+/// rows stay infinite.
+[[nodiscard]] Matrix ranks(MatrixView table);
+
+/// The Kalai-Smorodinsky criterion of each row: min_i (d_i - y_i) / (d_i - u_i), over the
+/// objectives with d_i > u_i. The largest value minus a row's value is that row's optimality gap.
+[[nodiscard]] Vector smallest_benefit_ratios(MatrixView table, VectorView utopia,
+                                             VectorView disagreement);
 
 /// The exact solution of a table of costs, which has one row for each design and one column for
 /// each objective. A row that holds +infinity is infeasible and is ignored.

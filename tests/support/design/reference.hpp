@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <nashkit/core/random.hpp>
-#include <nashkit/table/pareto.hpp>
+#include <nashkit/table/solve_table.hpp>
 #include <utility>
 #include <vector>
 

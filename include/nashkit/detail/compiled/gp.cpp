@@ -3,7 +3,4 @@
 #include <nashkit/detail/gp/fit_impl.hpp>
 #include <nashkit/detail/gp/paths_impl.hpp>
 #include <nashkit/detail/gp/process_impl.hpp>
-#include <nashkit/detail/table/bargaining_impl.hpp>
-#include <nashkit/detail/table/pareto_impl.hpp>
-#include <nashkit/detail/table/ranks_impl.hpp>
 #include <nashkit/detail/table/solve_table_impl.hpp>

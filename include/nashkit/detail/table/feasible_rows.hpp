@@ -3,9 +3,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <vector>
 
 namespace nashkit::detail {
 
@@ -14,11 +11,10 @@ namespace nashkit::detail {
 inline bool check_table(const MatrixView& table) {
   require(table.size() > 0, "the table is {} x {}; it needs at least one row and one column",
           table.rows(), table.cols());
-  // Zero times a non-finite number is NaN, so one vectorised sum clears the usual table.
+  // Zero times a non-finite number is NaN, so one vectorised sum accepts a finite table.
   double sum = 0;
   for (Index column = 0; column < table.cols(); ++column) {
-    sum += sum_entries(
-        table.rows(), [](auto cost) { return cost * 0.0; }, get_column_data(table, column));
+    sum += (0 * table.col(column)).sum();
   }
   if (sum == 0.0) {
     return true;
@@ -35,39 +31,36 @@ inline bool check_table(const MatrixView& table) {
 
 /// Whether a row of a checked table is finite.
 inline bool is_feasible_row(const MatrixView& table, Index row) {
-  for (Index column = 0; column < table.cols(); ++column) {
-    if (table(row, column) == infinity) {
-      return false;
-    }
-  }
-  return true;
+  return table.row(row).maxCoeff() < infinity;
 }
 
 /// A checked table without its infeasible rows. It copies only if there are any, so it must not
 /// outlive the view it was given.
 class FeasibleRows {
  public:
-  explicit FeasibleRows(const MatrixView& table) : table_(&table), whole_(check_table(table)) {
-    if (whole_) {
+  explicit FeasibleRows(const MatrixView& table) : table_(&table), is_finite_(check_table(table)) {
+    if (is_finite_) {
       return;
     }
     for (Index row = 0; row < table.rows(); ++row) {
       if (is_feasible_row(table, row)) {
-        kept_.push_back(row);
+        feasible_rows_.push_back(row);
       }
     }
-    copy_ = take_rows(table, kept_);
+    feasible_costs_ = take_rows(table, feasible_rows_);
   }
 
-  [[nodiscard]] bool empty() const { return !whole_ && kept_.empty(); }
+  [[nodiscard]] bool empty() const { return !is_finite_ && feasible_rows_.empty(); }
 
-  [[nodiscard]] MatrixView costs() const { return whole_ ? *table_ : MatrixView{copy_}; }
+  [[nodiscard]] MatrixView get_costs() const {
+    return is_finite_ ? *table_ : MatrixView{feasible_costs_};
+  }
 
-  /// Turns rows of `costs()` into rows of the original table.
-  [[nodiscard]] std::vector<Index> original(std::vector<Index> rows) const {
-    if (!whole_) {
+  /// Converts rows of `get_costs()` into rows of the original table.
+  [[nodiscard]] Rows to_original_rows(Rows rows) const {
+    if (!is_finite_) {
       for (Index& row : rows) {
-        row = kept_[row];
+        row = feasible_rows_[row];
       }
     }
     return rows;
@@ -75,9 +68,9 @@ class FeasibleRows {
 
  private:
   const MatrixView* table_;
-  bool whole_;
-  std::vector<Index> kept_;
-  Matrix copy_;
+  bool is_finite_;
+  Rows feasible_rows_;
+  Matrix feasible_costs_;
 };
 
 }  // namespace nashkit::detail

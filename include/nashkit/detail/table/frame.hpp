@@ -2,12 +2,18 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <iterator>
+#include <limits>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
+#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/table/solutions.hpp>
+#include <type_traits>
 #include <utility>
 
+/// The Kalai-Smorodinsky frame, which is a utopia and a disagreement point, and the benefit ratios
+/// that it defines.
 namespace nashkit::detail {
 
 /// `sign` is -1 if objective k is maximised, and else 1.
@@ -50,9 +56,8 @@ inline void check_given_sizes(const KalaiSmorodinsky& solution, Index objective_
 
 /// The scale of one objective's benefit ratio, (disagreement - cost) / range.
 struct RatioScale {
-  /// From the objective's best and worst efficient values, and whatever replaces or caps them. A
-  /// disagreement value that is no worse than the utopia leaves no range; misses are then measured
-  /// in the range of the front.
+  /// `best` and `nadir` are the objective's extremes on the Pareto front; `given` may replace or
+  /// cap them. If `disagreement` <= `utopia`, `range` is that of the front.
   RatioScale(const KalaiSmorodinsky& given, Index objective, double best, double nadir)
       : utopia{given.utopia.empty() ? best : given.utopia[objective]},
         disagreement{given.disagreement.empty() ? nadir : given.disagreement[objective]} {
@@ -65,5 +70,44 @@ struct RatioScale {
   double disagreement;
   double range;
 };
+
+/// Exceeds every cost of a table.
+template <std::floating_point Scalar>
+inline constexpr Scalar huge_cost =
+    std::same_as<Scalar, float> ? Scalar{1e30F} : std::numeric_limits<Scalar>::max();
+
+/// For each row, the largest over k of (cost_k - origin_k) weight_k, or a huge number if its
+/// `penalty` is `huge_cost` rather than 0. It is the Kalai-Smorodinsky criterion. With unit weights
+/// it is at most 0 in the rows that are nowhere worse than `origin`.
+template <class Scalar>
+void compute_largest_excess(
+    const Eigen::Ref<const Eigen::MatrixX<std::type_identity_t<Scalar>>>& costs,
+    const Eigen::ArrayX<Scalar>& penalty, const Eigen::ArrayX<Scalar>& origin,
+    const Eigen::ArrayX<Scalar>& weight, Eigen::ArrayX<Scalar>& excess) {
+  const auto start = [penalties = penalty.data()]<class Value>(Value& largest, Index top) {
+    largest = Value::load(penalties + top) - huge_cost<Scalar> / 2;
+  };
+  const auto step = [origins = origin.data(), weights = weight.data()](auto& largest,
+                                                                       const auto& cost, Index k) {
+    largest = take_max((cost - origins[k]) * weights[k], largest);
+  };
+  excess.resize(costs.rows());
+  fold_rows<Arithmetic::unfused>(costs, start, step, excess.data());
+}
+
+/// For each row, the minimum over the objectives of (disagreement - cost) / range. An objective
+/// whose range is not positive is ignored; if all are, the ratio is 1.
+inline Vector compute_smallest_ratios(const MatrixView& costs, const Vector& disagreement,
+                                      const Vector& range) {
+  if (!(range.maxCoeff() > 0)) {
+    return Vector::Ones(costs.rows());
+  }
+  const auto has_range = range.array() > 0;
+  Eigen::ArrayXd excess;
+  compute_largest_excess<double>(costs, Eigen::ArrayXd::Zero(costs.rows()),
+                                 has_range.select(disagreement.array(), infinity),
+                                 has_range.select(range.array().inverse(), 1), excess);
+  return 0 - excess;  // unlike -excess, it gives +0 for 0
+}
 
 }  // namespace nashkit::detail

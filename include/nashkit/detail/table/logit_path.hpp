@@ -6,11 +6,8 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/strategy_index.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
 #include <nashkit/detail/numerics/dense_lu.hpp>
 #include <nashkit/detail/numerics/deviation_costs.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <utility>
 #include <vector>
 
@@ -34,22 +31,21 @@ class LogitPath {
     }
   }
 
-  /// The strategies with the least largest gain that the path met.
+  /// The strategies on the path whose largest deviation gain is smallest.
   [[nodiscard]] std::vector<Vector> solve() const {
     const Index size = offsets_.back();
-    Vector point = make_vector(size + 1, 0);
-    Vector tangent = point;
-    tangent[size] = 1;
+    Vector point = Vector::Zero(size + 1);
+    Vector tangent = Vector::Unit(size + 1, size);
     std::vector<Vector> best = compute_strategies(point);
     double best_gain = infinity;
     double step = 1;
-    for (Index count = 0; count < max_steps && best_gain > tolerance && step > least_step;
-         ++count) {
+    for (Index count = 0; count < max_steps && best_gain > tolerance && step > min_step; ++count) {
       const Index iteration_count = advance(point, tangent, count == 0 ? 0 : step);
       step *= step_factors.at(iteration_count);
       std::vector<Vector> strategies = compute_strategies(point);
-      if (const double gain = find_maximum(compute_deviation_gains(
-              *index_, table_, compute_joint_probabilities(*index_, strategies)));
+      if (const double gain = compute_deviation_gains(
+                                  *index_, table_, compute_joint_probabilities(*index_, strategies))
+                                  .maxCoeff();
           gain < best_gain) {
         best_gain = gain;
         best = std::move(strategies);
@@ -61,22 +57,19 @@ class LogitPath {
  private:
   static constexpr double perturbation = 1e-7;
   static constexpr double tolerance = 1e-5;
-  static constexpr double least_step = 1e-6;
+  static constexpr double min_step = 1e-6;
   static constexpr Index max_steps = 3000;
   static constexpr Index max_corrections = 4;
-  /// By the number of corrections taken.
+  static constexpr double min_logit = -200;  // keeps every probability positive and normal
+  /// The factor on the step, by the number of corrections that the last step took.
   static constexpr std::array step_factors{2.0, 2.0, 1.5, 1.0, 0.7, 0.4};
 
   [[nodiscard]] std::vector<Vector> compute_strategies(const Vector& point) const {
     std::vector<Vector> strategies;
     for (Index player = 0; player < index_->players(); ++player) {
-      Vector weights = to_vector(point.data() + offsets_[player], index_->count(player));
-      const double highest = find_maximum(weights);
-      for (double& weight : weights) {
-        weight = std::exp(std::max(weight - highest, -200.0));
-      }
-      strategies.push_back(sum_scaled(make_vector(weights.size(), 0),
-                                      1 / compute_sum(weights.data(), weights.size()), weights));
+      const auto logits = point.segment(offsets_[player], index_->count(player)).array();
+      const Vector weights = (logits - logits.maxCoeff()).max(min_logit).exp();
+      strategies.emplace_back(weights / weights.sum());
     }
     return strategies;
   }
@@ -86,8 +79,8 @@ class LogitPath {
     const Index size = offsets_.back();
     const std::vector<Vector> strategies = compute_strategies(point);
     const Vector joint = compute_joint_probabilities(*index_, strategies);
-    Vector costs = make_vector(size, 0);
-    jacobian = make_zero_matrix(size + 1, size + 1);
+    Vector costs = Vector::Zero(size);
+    jacobian.setZero(size + 1, size + 1);
     for_each_joint_action(*index_, [&](Index row, const std::vector<Index>& actions) {
       for (Index i = 0; i < index_->players(); ++i) {
         const double term = joint[row] / strategies[i][actions[i]] * table_(row, i);
@@ -98,54 +91,51 @@ class LogitPath {
         }
       }
     });
-    residual = make_vector(size + 1, 0);
     for (Index i = 0; i < index_->players(); ++i) {
-      for (Index k = offsets_[i]; k < offsets_[i + 1]; ++k) {
-        for (Index j = 0; j < index_->players(); ++j) {
-          for (Index action = 0; action < index_->count(j) && j != i; ++action) {
-            jacobian(k, offsets_[j] + action) -= point[size] * costs[k] * strategies[j][action];
-          }
+      const auto own_costs = costs.segment(offsets_[i], index_->count(i));
+      for (Index j = 0; j < index_->players(); ++j) {
+        for (Index action = 0; action < index_->count(j) && j != i; ++action) {
+          jacobian.col(offsets_[j] + action).segment(offsets_[i], index_->count(i)) -=
+              point[size] * strategies[j][action] * own_costs;
         }
-        jacobian(k, k) = 1;
-        jacobian(k, size) = costs[k];
-        residual[k] = point[k] + point[size] * costs[k];
       }
     }
+    jacobian.diagonal().head(size).setOnes();
+    jacobian.col(size).head(size) = costs;
+    residual.setZero(size + 1);
+    residual.head(size) = point.head(size) + point[size] * costs;
   }
 
-  /// One step of the predictor and the corrector. Returns the corrections that it took; after too
-  /// many it changes nothing.
+  /// One step of the predictor and the corrector. Returns the number of corrections. If it exceeds
+  /// `max_corrections`, `point` and `tangent` are unchanged.
   Index advance(Vector& point, Vector& tangent, double step) const {
     constexpr double precision = 1e-5;
-    constexpr double least_cosine = 0.9;
+    constexpr double min_cosine = 0.9;
     const Index size = offsets_.back();
-    Vector next = sum_scaled(point, step, tangent);
+    Vector next = point + step * tangent;
     Vector residual;
     DenseLu factors;
     Matrix& jacobian = factors.matrix();
     for (Index iteration = 0; iteration <= max_corrections && next[size] >= 0; ++iteration) {
       linearize(next, residual, jacobian);
-      for (Index k = 0; k <= size; ++k) {
-        jacobian(size, k) = tangent[k];
-      }
-      const double error = std::max(find_maximum(residual), -find_minimum(residual));
+      jacobian.row(size) = tangent;
+      const double error = residual.cwiseAbs().maxCoeff();
       if (!factors.factor()) {
         break;
       }
       factors.solve_in_place(residual);
-      add_scaled(next, -1, residual);
+      next -= residual;
       if (error < precision) {
-        Vector direction = make_vector(size + 1, 0);
-        direction[size] = 1;
+        Vector direction = Vector::Unit(size + 1, size);
         factors.solve_in_place(direction);
-        const double cosine = 1 / std::sqrt(compute_dot(direction, direction));
+        const double cosine = 1 / direction.norm();
         // The determinant is positive along the whole path, and negative after a jump to a nearby
         // part that runs the other way.
-        if (!((cosine > least_cosine && factors.has_positive_determinant()) || step == 0)) {
+        if (!((cosine > min_cosine && factors.has_positive_determinant()) || step == 0)) {
           break;
         }
         point = next;
-        tangent = sum_scaled(make_vector(size + 1, 0), cosine, direction);
+        tangent = cosine * direction;
         return iteration;
       }
     }

@@ -3,20 +3,18 @@
 #include <algorithm>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/numerics/lane_minima.hpp>
 #include <nashkit/detail/table/dominance_filters.hpp>
 #include <nashkit/detail/table/dominance_tree.hpp>
-#include <vector>
 
 namespace nashkit::detail {
 
 /// Those of the given rows that none of the others dominates, in ascending order.
-inline std::vector<Index> find_non_dominated(const MatrixView& costs, std::vector<Index> rows) {
+inline Rows find_non_dominated(const MatrixView& costs, Rows rows) {
   const DominanceTree tree{costs, rows};
-  Vector point(costs.cols());
+  Vector point;
   erase_rows_if(rows, [&](Index row) {
-    copy_row(costs, row, point.data());
+    point = costs.row(row);
     return tree.dominates(point);
   });
   std::sort(rows.data(), rows.data() + rows.size());
@@ -24,41 +22,42 @@ inline std::vector<Index> find_non_dominated(const MatrixView& costs, std::vecto
 }
 
 /// The minimum of each column.
-inline Vector compute_utopia(const MatrixView& costs) {
-  Vector minima(costs.cols());
-  for (Index column = 0; column < costs.cols(); ++column) {
-    minima[column] = find_minimum(get_column_data(costs, column), costs.rows());
-  }
-  return minima;
+inline Vector compute_utopia(const MatrixView& costs) { return costs.colwise().minCoeff(); }
+
+/// The row that sets one coordinate of the nadir: the costliest that is not dominated, or `worst`
+/// if none is costlier. It skips the rows whose entry of `penalties` is huge rather than 0.
+template <class Costs, class Penalties, class Predicate>
+Index find_worst_efficient_row(const Costs& costs, const Penalties& penalties, Index worst,
+                               Predicate is_dominated) {
+  LaneMinima{penalties - costs}.for_each_at_most(-costs[worst], [&](Index row) {
+    worst = costs[row] > costs[worst] && !is_dominated(row) ? row : worst;
+  });
+  return worst;
 }
 
-/// The nadir of a finite table, without its Pareto set: for each objective, rows are tried from the
-/// worst down until one is not dominated.
-inline Vector compute_nadir(const MatrixView& costs) {
-  const std::vector<Index> rows = filter_dominated_rows(costs);
-  const DominanceTree tree{costs, rows};
-  Vector worst = make_vector(costs.cols(), -infinity);
-  Vector point(costs.cols());
-  Flags is_dominated(costs.rows());
-  std::vector<KeyedRow> candidates(rows.size());
-  KeyedRow* const heap = candidates.data();
-  for (Index column = 0; column < costs.cols(); ++column) {
-    Index size = 0;
-    for (const Index row : rows) {
-      if (costs(row, column) > worst[column] && is_dominated[row] == 0) {
-        heap[size++] = {.cost = costs(row, column), .row = row};
-      }
-    }
-    for (std::make_heap(heap, heap + size); size > 0; std::pop_heap(heap, heap + size--)) {
-      copy_row(costs, heap->row, point.data());
-      if (!tree.dominates(point)) {
-        transform_entries(worst.data(), worst.size(), select_max, worst.data(), point.data());
-        break;
-      }
-      is_dominated[heap->row] = 1;
-    }
+/// The nadir of a finite table, without its Pareto set.
+inline Vector compute_nadir(const MatrixView& table) {
+  const Matrix costs = take_rows(table, filter_dominated_rows(table));
+  const DominanceTree tree{costs, make_row_range(costs.rows())};
+  Eigen::ArrayXd penalties = Eigen::ArrayXd::Zero(costs.rows());
+  Vector point;
+  const auto is_dominated = [&](Index row) {
+    point = costs.row(row);
+    penalties[row] = tree.dominates(point) ? infinity : 0;
+    return penalties[row] > 0;
+  };
+  Rows extremes{0};  // efficient rows
+  while (is_dominated(extremes[0])) {
+    ++extremes[0];
   }
-  return worst;
+  Vector nadir(costs.cols());
+  for (Index k = 0; k < costs.cols(); ++k) {
+    const Index start = std::ranges::max(extremes, {}, [&](Index row) { return costs(row, k); });
+    extremes.push_back(
+        find_worst_efficient_row(costs.col(k).array(), penalties, start, is_dominated));
+    nadir[k] = costs(extremes.back(), k);
+  }
+  return nadir;
 }
 
 }  // namespace nashkit::detail

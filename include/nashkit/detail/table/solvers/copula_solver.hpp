@@ -1,15 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
+#include <nashkit/detail/table/ranks.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
 #include <nashkit/table/solutions.hpp>
@@ -27,10 +25,10 @@ class Marginal {
 
   [[nodiscard]] double size() const { return static_cast<double>(sorted_.size()); }
 
-  /// A constant ranks every row alike, and is best left out.
-  [[nodiscard]] bool constant() const { return sorted_.back() - sorted_.front() < 1e-6F; }
+  /// A constant objective ranks all rows equally, and gets the rank 0.
+  [[nodiscard]] bool constant() const { return sorted_.back() - sorted_.front() < min_range; }
 
-  /// The share of the sample that is at most `value`.
+  /// The fraction of the sample that is at most `value`.
   [[nodiscard]] float rank(float value) const {
     if (constant()) {
       return 0;
@@ -46,32 +44,35 @@ class Marginal {
 
   /// A value above which the rank exceeds `level`.
   [[nodiscard]] float quantile(float level) const {
-    const auto at = static_cast<std::size_t>(
+    const auto index = static_cast<std::size_t>(
         std::lround(std::max(level, 0.F) * static_cast<float>(sorted_.size())));
-    return at >= sorted_.size() || constant() ? CostTable::large_cost / 2 : sorted_[at];
+    return index >= sorted_.size() || constant() ? CostTable::large_cost / 2 : sorted_[index];
   }
 
   /// The density, in ranks for each unit of cost, over a window of ranks around `level`.
   [[nodiscard]] float compute_density(float level, float half_width) const {
-    const float low = std::clamp(level - half_width, 0.F, 0.999F - 2 * half_width);
+    const float low = std::clamp(level - half_width, 0.F, max_level - 2 * half_width);
     const float width = quantile(low + 2 * half_width) - quantile(low);
     return width > 0 ? 2 * half_width / width : 0;
   }
 
  private:
+  static constexpr float min_range = 1e-6F;
+  static constexpr float max_level = 0.999F;  // the quantile of 1 is infinite
+
   std::vector<float> sorted_;
 };
 
-/// Rows spread over the whole space that tell how a table shifts the ranks near the solution's: by
-/// weighted sums of its departures from the posterior mean there, in cost and in feasibility. Each
-/// matrix has a row for each probe and a column for each objective.
+/// Rows spread over the whole space that estimate how a table shifts the ranks near the solution's,
+/// as weighted sums of its deviations from the posterior mean there, in cost and in feasibility.
+/// Each matrix has a row for each probe and a column for each objective.
 struct QuantileProbes {
   Rows rows{};
-  Eigen::ArrayXf volumes{};      ///< The share of the feasible space that each stands for.
+  Eigen::ArrayXf volumes{};      ///< The fraction of the feasible space that each represents.
   Eigen::ArrayXf feasibility{};  ///< The probability that each is feasible.
   Eigen::MatrixXf means{};
-  Eigen::MatrixXf cost_weights{};         ///< The ranks that a unit of cost there removes.
-  Eigen::MatrixXf feasibility_weights{};  ///< The ranks that its being feasible adds.
+  Eigen::MatrixXf cost_weights{};         ///< The decrease in rank for each unit of cost there.
+  Eigen::MatrixXf feasibility_weights{};  ///< The increase in rank if the probe is feasible.
 };
 
 /// Copula Kalai-Smorodinsky: a row's score is its worst rank in the whole space.
@@ -84,24 +85,26 @@ class CopulaSolver final : public TableSolver {
 
   [[nodiscard]] const std::vector<Marginal>& marginals() const { return marginals_; }
 
-  /// Ranking is slow, so only rows below the quantiles of the best score so far are ranked.
   void solve(const CostTable& table, TableResult& result) const override {
-    find_shifts(table, result);
+    compute_rank_shifts(table, result);
     result.row = -1;
-    result.score = 4;
-    assign_constant(result.weight, table.objectives, CostTable::large_cost / 2);
-    for (Index row = 0; row < table.rows(); ++row) {
-      if (row % block == 0 && row + block <= table.rows() &&
-          !is_any_below(table, result, row, packs)) {
-        row += block - 1;
-      } else if (is_below(table, result, row)) {
-        consider(table, result, row);
-      }
-    }
+    result.score = initial_score;
+    Eigen::ArrayXf& bounds = result.weight;
+    bounds.setConstant(table.objectives, CostTable::large_cost / 2);
+    for_each_row_within(
+        table.get_objectives(), table.infeasibility_penalty, bounds, [&](Index row) {
+          if (const float score = compute_score(table, result, row); score < result.score) {
+            result.row = row;
+            result.score = score;
+            for (Index k = 0; k < table.objectives; ++k) {
+              bounds[k] = get_cost_at_score(result, k, score);
+            }
+          }
+        });
   }
 
   [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
-    return score(table, result, row) - result.score;
+    return compute_score(table, result, row) - result.score;
   }
 
   [[nodiscard]] float get_cost_at_score(const TableResult& result, Index objective,
@@ -114,27 +117,31 @@ class CopulaSolver final : public TableSolver {
   }
 
  private:
-  static constexpr Index block = 16;
-  static constexpr std::make_index_sequence<block / NativePack<float>::size> packs{};
+  static constexpr float initial_score = 4;  // exceeds every shifted rank
+  /// The weights of the second worst rank and the mean rank, which break ties in the worst.
+  static constexpr float second_rank_weight = 2e-5F;
+  static constexpr float mean_rank_weight = 2e-6F;
 
-  void find_shifts(const CostTable& table, TableResult& result) const {
-    assign_constant(result.origin, table.objectives, 0);
+  /// Writes the table's shift of each objective's ranks to `result.origin`.
+  void compute_rank_shifts(const CostTable& table, TableResult& result) const {
+    result.origin.setZero(table.objectives);
     for (Index probe = 0; probe < std::ssize(probes_.rows); ++probe) {
       const Index row = probes_.rows[probe];
       const float volume = probes_.volumes[probe];
-      const float gained = (table.feasible(row) ? 1.F : 0.F) - probes_.feasibility[probe];
+      const float feasibility_change =
+          (table.feasible(row) ? 1.F : 0.F) - probes_.feasibility[probe];
       for (Index k = 0; k < table.objectives; ++k) {
         const float change =
             probes_.cost_weights(probe, k) * (table.values(row, k) - probes_.means(probe, k));
-        result.origin[k] +=
-            std::clamp(change, -volume, volume) - gained * probes_.feasibility_weights(probe, k);
+        result.origin[k] += std::clamp(change, -volume, volume) -
+                            feasibility_change * probes_.feasibility_weights(probe, k);
       }
     }
   }
 
-  /// The worst rank; traces of the next worst and of the rest break ties, so that the solution is
-  /// efficient.
-  [[nodiscard]] float score(const CostTable& table, const TableResult& result, Index row) const {
+  /// The worst rank, with a tie-break that makes the solution efficient.
+  [[nodiscard]] float compute_score(const CostTable& table, const TableResult& result,
+                                    Index row) const {
     float worst = -1;
     float second = -1;
     float sum = 0;
@@ -144,48 +151,8 @@ class CopulaSolver final : public TableSolver {
       worst = std::max(worst, rank);
       sum += rank;
     }
-    return worst + 2e-5F * std::max(second, 0.F) +
-           2e-6F * sum / static_cast<float>(table.objectives);
-  }
-
-  void consider(const CostTable& table, TableResult& result, Index row) const {
-    if (const float value = score(table, result, row); value < result.score) {
-      result.row = row;
-      result.score = value;
-      for (Index k = 0; k < table.objectives; ++k) {
-        result.weight[k] = marginals_[k].quantile(value + result.origin[k]);
-      }
-    }
-  }
-
-  static bool is_below(const CostTable& table, const TableResult& result, Index row) {
-    float excess = table.infeasibility_penalty[row];
-    for (Index k = 0; k < table.objectives; ++k) {
-      excess = std::max(excess, table.values(row, k) - result.weight[k]);
-    }
-    return excess <= 0;
-  }
-
-  /// Over the `block` rows from `first`. The parameter pack keeps the excesses in registers.
-  template <std::size_t... pack>
-  static bool is_any_below(const CostTable& table, const TableResult& result, Index first,
-                           std::index_sequence<pack...> /*packs*/) {
-    constexpr Index width = NativePack<float>::size;
-    std::array<NativePack<float>, sizeof...(pack)> excess;
-    (excess[pack].load(table.infeasibility_penalty.data() + first + pack * width), ...);
-    for (Index k = 0; k < table.objectives; ++k) {
-      const float* costs = table.get_costs(k) + first;
-      ((excess[pack].lanes =
-            select_max(load_lanes(costs + pack * width) - result.weight[k], excess[pack].lanes)),
-       ...);
-    }
-    auto minima = excess[0].lanes;
-    ((minima = select_min(excess[pack].lanes, minima)), ...);
-    float minimum = minima[0];
-    for (Index lane = 1; lane < width; ++lane) {
-      minimum = select_min(float{minima[lane]}, minimum);
-    }
-    return minimum <= 0;
+    return worst + second_rank_weight * std::max(second, 0.F) +
+           mean_rank_weight * sum / static_cast<float>(table.objectives);
   }
 
   std::vector<Marginal> marginals_;

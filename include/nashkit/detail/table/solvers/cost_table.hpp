@@ -2,83 +2,70 @@
 
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
-#include <nashkit/detail/table/largest_excess.hpp>
+#include <nashkit/detail/table/frame.hpp>
 #include <vector>
 
 namespace nashkit::detail {
 
-/// How well the rows of a set are known, which is the same for all of its tables.
+/// The posterior uncertainty of the rows of a set, which all of its tables share.
 struct RowConfidence {
   Eigen::MatrixXf deviations{};  ///< The posterior deviation of each objective, as a cost.
-  Eigen::ArrayXf ranges{};       ///< Of each objective over the efficient readings.
-  Eigen::ArrayXf
-      doubts{};  ///< Each row's largest deviation as a share of its range; 0 if it was evaluated.
-  /// In a sample of a larger space, a row may be efficient only because its rival is missing. Then
-  /// this lists, for each objective, the rows that a search for a rival has failed to dominate.
-  /// Only they and the objectives' minima set the nadir. It is empty if every row may.
+  Eigen::ArrayXf ranges{};       ///< The range of each objective over the efficient observations.
+  /// Each row's largest ratio of `deviations` to `ranges`; 0 if it was evaluated.
+  Eigen::ArrayXf doubts{};
+  /// In a sample of a larger space, a row may be efficient only because the point that dominates it
+  /// is missing. Then this lists, for each objective, the rows for which a search found no such
+  /// point. Only they and the objectives' minima set the nadir. It is empty if every row may.
   std::vector<Rows> anchors{};
-  /// The exact readings at corners of the box that are efficient among the readings, and the best
-  /// in some objective.
+  /// The exact observations at corners of the box that are efficient among the observations, and
+  /// the best in some objective.
   Rows best_corners{};
 };
 
-/// One possible truth: every output at every point of a set, in floats of order one. A step of the
-/// search solves tens of thousands of these.
+/// One posterior sample: every output at every point of a set, in floats of order one. A step of
+/// the search solves tens of thousands of these.
 struct CostTable {
   static constexpr float large_cost = huge_cost<float>;
 
   [[gnu::noinline]] CostTable(Index rows, Index outputs, Index objective_count)
       : values(rows, outputs),
         objectives{objective_count},
-        violation{make_float_array(rows, 0)},
-        infeasibility_penalty{make_float_array(rows, 0)} {}
+        violation{Eigen::ArrayXf::Zero(rows)},
+        infeasibility_penalty{Eigen::ArrayXf::Zero(rows)} {}
 
   [[nodiscard]] Index rows() const { return values.rows(); }
   [[nodiscard]] bool feasible(Index row) const { return infeasibility_penalty[row] == 0; }
 
   /// The contiguous values of one output.
-  [[nodiscard]] const float* get_costs(Index output) const {
-    return get_column_data(values, output);
-  }
-  [[nodiscard]] float* get_costs(Index output) { return get_column_data(values, output); }
+  [[nodiscard]] const float* get_costs(Index output) const { return values.col(output).data(); }
+  [[nodiscard]] float* get_costs(Index output) { return values.col(output).data(); }
 
-  [[nodiscard]] BlockMap<const float> get_objectives() const {
-    return get_column_block(values, 0, objectives);
+  [[nodiscard]] Eigen::Ref<const Eigen::MatrixXf> get_objectives() const {
+    return values.leftCols(objectives);
   }
 
-  /// The objectives of one row.
-  [[gnu::noinline]] void copy_objectives(Index row, Eigen::ArrayXf& costs) const {
-    costs.resize(objectives);
-    for (Index k = 0; k < objectives; ++k) {
-      costs[k] = get_costs(k)[row];
-    }
-  }
+  /// The expression (excess > 0) ? `large_cost` : 0, without `select`, which Eigen 3.4 does not
+  /// vectorise.
+  static auto to_penalties(const auto& excess) { return excess.max(0).min(1).ceil() * large_cost; }
 
   void mark_infeasible() {
     if (objectives == values.cols()) {
       return;
     }
-    fill_entries(violation.data(), rows(), 0);
+    violation.setZero();
     for (Index column = objectives; column < values.cols(); ++column) {
-      transform_entries(
-          violation.data(), rows(),
-          [](auto sum, auto value) { return sum + select_max(value, 0.F); }, violation.data(),
-          get_costs(column));
+      violation += values.col(column).array().max(0);
     }
-    transform_entries(
-        infeasibility_penalty.data(), rows(), [](auto sum) { return sum > 0 ? large_cost : 0.F; },
-        violation.data());
+    infeasibility_penalty = to_penalties(violation);
   }
 
   Eigen::MatrixXf values;  ///< The objectives' columns, then the constraints'.
   Index objectives;
-  Eigen::ArrayXf violation;              ///< The sum of the positive constraints.
-  Eigen::ArrayXf infeasibility_penalty;  ///< 0, or `large_cost` if infeasible: adding it drops a
-                                         ///< row from a minimum.
-  const RowConfidence* confidence =
-      nullptr;        ///< Null if every value is exact and the rows are the whole space.
+  Eigen::ArrayXf violation;  ///< The sum of the positive constraints.
+  /// `large_cost` in the infeasible rows and otherwise 0, so adding it drops them from a minimum.
+  Eigen::ArrayXf infeasibility_penalty;
+  /// Null if every value is exact and the rows are the whole space.
+  const RowConfidence* confidence = nullptr;
   float caution = 0;  ///< From 0 to 1, as in `ExtremePointFinder`.
 };
 

@@ -3,214 +3,205 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
-#include <nashkit/detail/numerics/elementwise.hpp>
 #include <nashkit/detail/numerics/lane_minima.hpp>
-#include <nashkit/detail/table/largest_excess.hpp>
+#include <nashkit/detail/table/frame.hpp>
+#include <nashkit/detail/table/pareto.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
 #include <numbers>
 
 namespace nashkit::detail {
 
-/// The utopia and the nadir of a table with a feasible row, without building its Pareto front. It
-/// alone decides which rows are efficient. Tables come in long runs of like ones, so what decided
-/// the last is tried first.
+/// Finds the utopia and the nadir of a table that has a feasible row, without its Pareto set.
+/// Consecutive tables are similar, so it first tries the rows that decided the previous one.
 ///
-/// Predictions mislead it in two ways, and the table's `caution` sets how far it guards against
-/// both:
-/// - A row that is barely known may seem to dominate the whole front. So a row counts only if its
-///   doubt is at most `trusted_doubt` / caution^2. An evaluated row always counts.
-/// - Many points may tie in an objective, as when it ignores a variable. The models' errors break
-///   such ties at random, and poor rows would pass for efficient. So a rival dominates a row even
-///   if it is worse by a few of their deviations.
+/// The costs are predictions, so three guards depend on s = `CostTable::caution`:
+/// - A row is eligible only if s^2 times its relative deviation is at most
+///   `max_relative_deviation`, because an uncertain row may appear to dominate the whole front.
+/// - A row dominates another even if it is worse by a few posterior deviations in some objectives,
+///   because model error breaks exact ties at random and makes dominated rows appear efficient.
+/// - If s exceeds `min_corner_scale`, `best_corners` count as efficient, because a monotone
+///   objective has its minimum in a corner, often by a margin below the model error.
 ///
-/// A monotone objective is least in a corner, often by a lead far below the models' error. So on
-/// the more cautious paths, only another reading can dominate the best reading in a corner.
-///
-/// The guards vanish as the rows are evaluated. Until then nobody knows how much caution is right,
-/// so it varies from path to path, and the spread of the utopia and the nadir shows that doubt.
+/// The guards vanish as rows are evaluated. s varies between sample paths, so that the spread of
+/// the utopia and the nadir includes the uncertainty about it.
 class ExtremePointFinder {
  public:
-  /// The caution of a sample path, or of the mean for -1.
+  /// The s of a sample path, or of the mean if `path` is -1.
   static float get_caution(Index path) {
     return static_cast<float>(
         path < 0 ? 0.5 : std::fmod(static_cast<double>(path) * std::numbers::phi, 1));
   }
+
   /// Writes the utopia into `result.origin`, and its rows into the first half of `result.extremes`.
   ExtremePointFinder(const CostTable& table, TableResult& result)
-      : table_{&table}, result_{&result}, objectives_{table.objectives} {
+      : table_{&table}, result_{&result}, objective_count_{table.objectives} {
     result.workspace.rivals.resize(table.rows());
-    result.workspace.reach.resize(objectives_);
-    assign_constant(result.workspace.signs, objectives_, 1);
-    result.extremes.resize(2 * objectives_);
-    result.origin.resize(objectives_);
-    exclude_doubtful_rows();
-    for (Index k = 0; k < objectives_; ++k) {
+    result.workspace.reference_costs.resize(objective_count_);
+    result.workspace.excess_weights.setOnes(objective_count_);
+    result.extremes.resize(2 * objective_count_);
+    result.origin.resize(objective_count_);
+    exclude_uncertain_rows();
+    for (Index k = 0; k < objective_count_; ++k) {
       result.extremes[k] =
           LaneMinima{table.values.col(k).array() + result.workspace.exclusions}.find_argmin();
       result.origin[k] = get_cost(result.extremes[k], k);
     }
   }
 
-  /// Into `result.weight`, and its rows into the second half of `result.extremes`.
+  /// Writes the nadir into `result.weight`, and its rows into the second half of `result.extremes`.
   void find_nadir() {
     if (!has_anchors()) {
       // The last table's solution is central, so it usually dominates many rows of this one.
       mark_dominated_rows(std::clamp<Index>(result_->row, 0, table_->rows() - 1));
     }
-    result_->weight.resize(objectives_);
-    for (Index k = 0; k < objectives_; ++k) {
-      Index& row = result_->extremes[objectives_ + k];
-      row = find_worst_efficient_row(k, row);
+    result_->weight.resize(objective_count_);
+    for (Index k = 0; k < objective_count_; ++k) {
+      Index& row = result_->extremes[objective_count_ + k];
+      row = find_nadir_row(k, row);
       result_->weight[k] = get_cost(row, k);
     }
   }
 
-  /// Whether a row is feasible and known well enough to count.
+  /// Whether a row is feasible and its relative deviation is small enough.
   [[nodiscard]] bool counts(Index row) const { return result_->workspace.exclusions[row] == 0; }
 
-  /// A row that counts, dominates `row` and is better in objective k, or -1.
+  /// An eligible row that dominates `row` and is better in objective k, or -1.
   Index find_rival(Index row, Index k) {
-    Index& rival = result_->workspace.rivals[row];
-    if (dominates(rival, row, k)) {
-      return rival;
+    Index& cached_row = result_->workspace.rivals[row];
+    if (dominates(cached_row, row, k)) {
+      return cached_row;
     }
-    if (!dominates(latest_, row, k)) {
-      for (Index j = 0; j < objectives_; ++j) {
-        result_->workspace.reach[j] =
+    if (!dominates(last_dominating_row_, row, k)) {
+      for (Index j = 0; j < objective_count_; ++j) {
+        result_->workspace.reference_costs[j] =
             get_cost(row, j) + (j == k ? 0 : get_tolerance(row, -1, j, 1));
       }
       compute_largest_excess(table_->get_objectives(), result_->workspace.exclusions,
-                             result_->workspace.reach, result_->workspace.signs,
+                             result_->workspace.reference_costs, result_->workspace.excess_weights,
                              result_->workspace.scratch);
-      const LaneMinima near{result_->workspace.scratch};
-      const auto wins = [&](Index other) { return dominates(other, row, k); };
-      const Index strongest = near.find_argmin();
-      const Index winner = wins(strongest) ? strongest : near.find_at_most(0, wins);
-      if (winner < 0) {
+      const LaneMinima excess{result_->workspace.scratch};
+      const auto is_dominating = [&](Index candidate) { return dominates(candidate, row, k); };
+      const Index best_row = excess.find_argmin();
+      const Index dominating_row =
+          is_dominating(best_row) ? best_row : excess.find_at_most(0, is_dominating);
+      if (dominating_row < 0) {
         return -1;
       }
-      latest_ = winner;
+      last_dominating_row_ = dominating_row;
     }
-    return rival = latest_;
+    return cached_row = last_dominating_row_;
   }
 
-  /// Follows rivals from a feasible row to one that has none, or that is at most `level` in
-  /// objective k.
+  /// Follows dominating rows from a feasible `row` to one that is not dominated, or that is at most
+  /// `level` in objective k.
   Index follow_rivals(Index row, Index k, float level) {
-    for (Index rival = row; rival >= 0;
-         rival = get_cost(row, k) > level ? find_rival(row, k) : -1) {
-      row = rival;
+    for (Index other = row; other >= 0;
+         other = get_cost(row, k) > level ? find_rival(row, k) : -1) {
+      row = other;
     }
     return row;
   }
 
  private:
-  static constexpr float trusted_doubt = 0.05F;
-  static constexpr float least_deviations = 0.5F;
-  static constexpr float most_deviations = 3;
-  static constexpr float max_deviation = 0.015F;  // as a share of the range
-  static constexpr float max_listed_deviation =
-      0.002F;  // in a complete space, where near-ties are mostly real choices
-  static constexpr float corner_caution = 0.25F;
-  static constexpr float clear_gain = 0.15F;
+  static constexpr float max_relative_deviation = 0.05F;
+  /// The dominance tolerance, in posterior deviations, at s = 0 and s = 1.
+  static constexpr float min_deviation_count = 0.5F;
+  static constexpr float max_deviation_count = 3;
+  /// Caps on those deviations, as fractions of the range. In an enumerated space, near-ties are
+  /// mostly real trade-offs.
+  static constexpr float max_tolerance = 0.015F;
+  static constexpr float max_enumerated_tolerance = 0.002F;
+  static constexpr float min_corner_scale = 0.25F;
+  static constexpr float full_tolerance_gain = 0.15F;
 
   [[nodiscard]] bool has_anchors() const {
     return table_->confidence != nullptr && !table_->confidence->anchors.empty();
   }
 
-  /// Unless that would leave no row at all.
-  void exclude_doubtful_rows() {
+  /// Sets `exclusions`. If no row would be eligible, it excludes only the infeasible ones.
+  void exclude_uncertain_rows() {
     Eigen::ArrayXf& exclusions = result_->workspace.exclusions;
-    exclusions.resize(table_->rows());
     if (table_->confidence != nullptr) {
-      const auto exclude = [scale = table_->caution * table_->caution / trusted_doubt](auto penalty,
-                                                                                       auto doubt) {
-        return scale * doubt > 1 ? CostTable::large_cost : penalty;
-      };
-      transform_entries(exclusions.data(), exclusions.size(), exclude,
-                        table_->infeasibility_penalty.data(), table_->confidence->doubts.data());
+      const float scale = table_->caution * table_->caution / max_relative_deviation;
+      const Eigen::ArrayXf& doubts = table_->confidence->doubts;
+      exclusions = CostTable::to_penalties(scale * doubts - 1).max(table_->infeasibility_penalty);
     }
     if (table_->confidence == nullptr || !counts(LaneMinima{exclusions}.find_argmin())) {
-      std::copy_n(table_->infeasibility_penalty.data(), exclusions.size(), exclusions.data());
+      exclusions = table_->infeasibility_penalty;
     }
   }
 
   [[nodiscard]] float get_cost(Index row, Index k) const { return table_->get_costs(k)[row]; }
 
-  /// Makes `dominance_penalty` huge in the infeasible rows and those worse than `leader`
-  /// throughout, else 0.
-  void mark_dominated_rows(Index leader) {
+  /// Makes `dominance_penalty` huge in the excluded rows and those worse than `reference_row` in
+  /// every objective, and otherwise 0.
+  void mark_dominated_rows(Index reference_row) {
     TableWorkspace& workspace = result_->workspace;
-    table_->copy_objectives(leader, workspace.reach);
-    assign_constant(workspace.signs, objectives_, counts(leader) ? -CostTable::large_cost : 0);
-    compute_largest_excess(table_->get_objectives(), result_->workspace.exclusions, workspace.reach,
-                           workspace.signs, workspace.dominance_penalty);
-    transform_entries(
-        workspace.dominance_penalty.data(), table_->rows(),
-        [](auto excess, auto penalty) { return select_max(-excess, penalty); },
-        workspace.dominance_penalty.data(), workspace.exclusions.data());
-    assign_constant(workspace.signs, objectives_, 1);
+    workspace.reference_costs = table_->get_objectives().row(reference_row);
+    workspace.excess_weights.setConstant(counts(reference_row) ? -CostTable::large_cost : 0);
+    compute_largest_excess(table_->get_objectives(), result_->workspace.exclusions,
+                           workspace.reference_costs, workspace.excess_weights,
+                           workspace.dominance_penalty);
+    workspace.dominance_penalty = (-workspace.dominance_penalty).max(workspace.exclusions);
+    workspace.excess_weights.setOnes();
   }
 
-  /// The minima of the objectives come first: they leave few rows that are higher still.
-  Index find_worst_efficient_row(Index k, Index guess) {
+  /// It tries the minimisers of the objectives first, because few rows exceed them in objective k.
+  Index find_nadir_row(Index k, Index previous_row) {
     Index worst = result_->extremes[k];
-    const auto attempt = [&](Index row) {
+    const auto try_row = [&](Index row) {
       if (counts(row)) {
         row = follow_rivals(row, k, get_cost(worst, k));
         worst = get_cost(row, k) > get_cost(worst, k) ? row : worst;
       }
     };
-    for (Index j = 0; j < objectives_; ++j) {
-      attempt(result_->extremes[j]);
+    for (Index j = 0; j < objective_count_; ++j) {
+      try_row(result_->extremes[j]);
     }
     if (has_anchors()) {
-      std::ranges::for_each(table_->confidence->anchors[k], attempt);
+      std::ranges::for_each(table_->confidence->anchors[k], try_row);
       for (const Index row : table_->confidence->best_corners) {
-        worst =
-            table_->caution > corner_caution && get_cost(row, k) > get_cost(worst, k) ? row : worst;
+        worst = table_->caution > min_corner_scale && get_cost(row, k) > get_cost(worst, k) ? row
+                                                                                            : worst;
       }
       return worst;
     }
-    attempt(std::clamp<Index>(guess, 0, table_->rows() - 1));
-    LaneMinima{result_->workspace.dominance_penalty - table_->values.col(k).array()}
-        .for_each_at_most(-get_cost(worst, k), [&](Index row) {
-          worst = get_cost(row, k) > get_cost(worst, k) && find_rival(row, k) < 0 ? row : worst;
-        });
-    return worst;
+    try_row(std::clamp<Index>(previous_row, 0, table_->rows() - 1));
+    return find_worst_efficient_row(table_->values.col(k).array(),
+                                    result_->workspace.dominance_penalty, worst,
+                                    [&](Index row) { return find_rival(row, k) >= 0; });
   }
 
-  /// By how much a rival may be worse than `row` in objective j, if it gains this share of the way
-  /// to the utopia in another. Only a clear gain earns the whole tolerance, so that small steps
-  /// cannot dominate the front piece by piece.
-  /// A `rival` of -1 gives the most for any rival.
-  [[nodiscard]] float get_tolerance(Index row, Index rival, Index j, float gain) const {
+  /// By how much `other` may be worse than `row` in objective j, if in another objective it is
+  /// better by the fraction `gain` of the distance to the utopia. The tolerance is proportional to
+  /// `gain` up to `full_tolerance_gain`, so that a chain of small gains cannot dominate the front.
+  /// An `other` of -1 gives the maximum over all rows.
+  [[nodiscard]] float get_tolerance(Index row, Index other, Index j, float gain) const {
     const RowConfidence* confidence = table_->confidence;
     if (confidence == nullptr) {
       return 0;
     }
-    const float limit = (has_anchors() ? max_deviation : max_listed_deviation) * table_->caution *
-                        confidence->ranges[j];
+    const float limit = (has_anchors() ? max_tolerance : max_enumerated_tolerance) *
+                        table_->caution * confidence->ranges[j];
     const float deviations =
-        rival < 0
+        other < 0
             ? limit
-            : std::min(confidence->deviations(row, j) + confidence->deviations(rival, j), limit);
-    return std::lerp(least_deviations, most_deviations, table_->caution) * deviations *
-           std::min(gain * (1 / clear_gain), 1.F);
+            : std::min(confidence->deviations(row, j) + confidence->deviations(other, j), limit);
+    return std::lerp(min_deviation_count, max_deviation_count, table_->caution) * deviations *
+           std::min(gain * (1 / full_tolerance_gain), 1.F);
   }
 
-  /// Whether `rival` is better in objective k, and within the tolerance in every other.
-  [[nodiscard, gnu::flatten]] bool dominates(Index rival, Index row, Index k) const {
-    if (rival >= table_->rows() || !counts(rival) || get_cost(rival, k) >= get_cost(row, k)) {
+  /// Whether `other` is better in objective k, and within the tolerance in every other.
+  [[nodiscard, gnu::flatten]] bool dominates(Index other, Index row, Index k) const {
+    if (other >= table_->rows() || !counts(other) || get_cost(other, k) >= get_cost(row, k)) {
       return false;
     }
     const float gain =
-        (get_cost(row, k) - get_cost(rival, k)) / (get_cost(row, k) - result_->origin[k]);
-    for (Index j = 0; j < objectives_; ++j) {
-      if (get_cost(rival, j) > get_cost(row, j) &&
-          get_cost(rival, j) > get_cost(row, j) + get_tolerance(row, rival, j, gain)) {
+        (get_cost(row, k) - get_cost(other, k)) / (get_cost(row, k) - result_->origin[k]);
+    for (Index j = 0; j < objective_count_; ++j) {
+      if (get_cost(other, j) > get_cost(row, j) &&
+          get_cost(other, j) > get_cost(row, j) + get_tolerance(row, other, j, gain)) {
         return false;
       }
     }
@@ -219,8 +210,8 @@ class ExtremePointFinder {
 
   const CostTable* table_;
   TableResult* result_;
-  Index objectives_;
-  Index latest_ = 0;  // the last rival that won, which often beats the next row too
+  Index objective_count_;
+  Index last_dominating_row_ = 0;  // it often dominates the next row too
 };
 
 }  // namespace nashkit::detail

@@ -5,7 +5,6 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/numerics/lane_minima.hpp>
 #include <nashkit/detail/table/frame.hpp>
-#include <nashkit/detail/table/largest_excess.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/extreme_point_finder.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
@@ -15,7 +14,7 @@
 namespace nashkit::detail {
 
 /// Kalai-Smorodinsky. A row's score is its largest shortfall (y_i - u_i) / (d_i - u_i), which is 1
-/// less its smallest benefit ratio. The disagreement point d is the nadir, or a Nash equilibrium.
+/// minus its smallest benefit ratio. The disagreement point d is the nadir, or a Nash equilibrium.
 class KalaiSmorodinskySolver final : public TableSolver {
  public:
   /// `given` is in the units of the tables. Without a `disagreement_solver`, d is the nadir.
@@ -30,7 +29,7 @@ class KalaiSmorodinskySolver final : public TableSolver {
       result.extremes.clear();
       return;
     }
-    find_ends(table, result);
+    find_frame(table, result);
     result.frame.resize(2 * table.objectives);
     for (Index k = 0; k < table.objectives; ++k) {
       const RatioScale scale{given_, k, result.origin[k], result.weight[k]};
@@ -38,7 +37,7 @@ class KalaiSmorodinskySolver final : public TableSolver {
       result.frame[table.objectives + k] = static_cast<float>(scale.disagreement);
       result.origin[k] =
           static_cast<float>(std::min(scale.utopia, scale.disagreement - scale.range));
-      result.weight[k] = 1 / std::max(static_cast<float>(scale.range), least_range);
+      result.weight[k] = 1 / std::max(static_cast<float>(scale.range), min_range);
       result.extremes[k] = given_.utopia.empty() ? result.extremes[k] : -1;
       if (scale.disagreement !=
           table.values(std::max<Index>(result.extremes[table.objectives + k], 0), k)) {
@@ -57,7 +56,7 @@ class KalaiSmorodinskySolver final : public TableSolver {
 
   [[nodiscard]] bool has_frame() const override { return true; }
 
-  /// A trace of the other shortfalls breaks ties, so that the answer is efficient.
+  /// The sum of the shortfalls breaks ties, so that the answer is efficient.
   [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
     float largest = 0;
     float sum = 0;
@@ -66,20 +65,21 @@ class KalaiSmorodinskySolver final : public TableSolver {
       largest = std::max(largest, shortfall);
       sum += shortfall;
     }
-    return largest - result.score + 1e-7F * sum;
+    return largest - result.score + tie_break_weight * sum;
   }
 
  private:
-  static constexpr float least_range = 1e-6F;
+  static constexpr float min_range = 1e-6F;
+  static constexpr float tie_break_weight = 1e-7F;
 
-  /// Leaves the utopia in `result.origin` and the disagreement point in `result.weight`.
-  void find_ends(const CostTable& table, TableResult& result) const {
+  /// Writes the utopia to `result.origin` and the disagreement point to `result.weight`.
+  void find_frame(const CostTable& table, TableResult& result) const {
     ExtremePointFinder extremes{table, result};
 
     if (disagreement_solver_) {
       disagreement_solver_->solve(table, result);
       if (result.row >= 0) {
-        table.copy_objectives(result.row, result.weight);
+        result.weight = table.get_objectives().row(result.row);
         std::fill_n(result.extremes.data() + table.objectives, table.objectives, -1);
         return;
       }

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <limits>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/numerics/blocks.hpp>
+#include <nashkit/detail/table/nash.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
 #include <nashkit/table/solutions.hpp>
@@ -17,38 +14,68 @@
 
 namespace nashkit::detail {
 
-/// Nash equilibria among some contenders. A player's line through a row is all the rows that
-/// differ from it in that player's variables alone, and a row's gap is the most that any player
-/// gains along its line. A table's solution is its first equilibrium in the contenders' order; if
-/// it has none, the contender with the least gap stands in.
+/// The lines, as `compute_nash_gap` takes them, through some rows of an arbitrary set of points.
+class ListedLines {
+ public:
+  /// For each player, `line_keys` has a key for each row, which the rows of a line share.
+  ListedLines(const std::vector<std::vector<std::uint64_t>>& line_keys, const Rows& rows)
+      : player_count_{std::ssize(line_keys)},
+        line_indices_(line_keys.front().size() * player_count_) {
+    for (Index player = 0; player < player_count_; ++player) {
+      const std::vector<std::uint64_t>& keys = line_keys[player];
+      IndexMap line_by_key;
+      for (const Index row : rows) {
+        if (line_by_key.insert(keys[row], get_line_count())) {
+          lines_.emplace_back();
+        }
+        line_indices_[row * player_count_ + player] = line_by_key.find(keys[row]);
+      }
+      for (Index row = 0; row < std::ssize(keys); ++row) {
+        if (const Index line = line_by_key.find(keys[row]); line >= 0) {
+          lines_[line].push_back(row);
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] Index get_player_count() const { return player_count_; }
+  [[nodiscard]] Index get_line_count() const { return std::ssize(lines_); }
+
+  [[nodiscard]] Index get_line_index(Index row, Index player) const {
+    return line_indices_[row * player_count_ + player];
+  }
+
+  [[nodiscard]] const Rows& get_line(Index row, Index player) const {
+    return lines_[get_line_index(row, player)];
+  }
+
+ private:
+  Index player_count_;
+  Rows line_indices_;  // by row, then by player
+  std::vector<Rows> lines_;
+};
+
+/// A table's solution is the first of `candidate_rows` with the smallest Nash gap.
 /// It is a template so that only programs that use it instantiate it.
 template <StrategicSolution Concept>
 class NashSolver final : public TableSolver {
  public:
-  /// For each player, `line_keys` has a key for each row, which rows on one line share.
-  NashSolver(const std::vector<std::vector<std::uint64_t>>& line_keys, Rows contenders)
-      : contenders_{std::move(contenders)},
-        players_{std::ssize(line_keys)},
-        line_of_(line_keys.front().size() * players_) {
-    for (Index player = 0; player < players_; ++player) {
-      add_lines(player, line_keys[player]);
-    }
-  }
-
-  [[nodiscard]] const Rows& contenders() const { return contenders_; }
+  NashSolver(const std::vector<std::vector<std::uint64_t>>& line_keys, Rows candidate_rows)
+      : candidate_rows_{std::move(candidate_rows)}, lines_{line_keys, candidate_rows_} {}
 
   [[gnu::flatten]] void solve(const CostTable& table, TableResult& result) const override {
-    assign_constant(result.workspace.best_replies, std::ssize(lines_), unknown);
+    result.workspace.line_minima.setConstant(lines_.get_line_count(), unknown_minimum<float>);
     result.row = -1;
     result.score = result.nash_gap = CostTable::large_cost;
-    for (const Index row : contenders_) {
+    for (const Index row : candidate_rows_) {
       if (!table.feasible(row)) {
         continue;
       }
-      if (const float most = gain(table, result, row, result.score); most < result.score) {
+      if (const float row_gap = compute_gap_up_to(table, result, row, result.score);
+          row_gap < result.score) {
         result.row = row;
-        result.score = result.nash_gap = most;
-        if (most == 0) {
+        result.score = result.nash_gap = row_gap;
+        if (row_gap == 0) {
           return;
         }
       }
@@ -56,11 +83,11 @@ class NashSolver final : public TableSolver {
   }
 
   [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
-    return gain(table, result, row, CostTable::large_cost);
+    return compute_gap_up_to(table, result, row, CostTable::large_cost);
   }
 
   [[nodiscard]] const Rows& line(Index row, Index player) const {
-    return lines_[line_of_[row * players_ + player]];
+    return lines_.get_line(row, player);
   }
 
   /// The player's best feasible row on its line, or else the least infeasible.
@@ -77,56 +104,16 @@ class NashSolver final : public TableSolver {
   }
 
  private:
-  static constexpr float unknown = std::numeric_limits<float>::infinity();
-
-  /// `others` names each row by the other players' variables.
-  void add_lines(Index player, const std::vector<std::uint64_t>& others) {
-    IndexMap line_with;
-    for (const Index row : contenders_) {
-      if (line_with.insert(others[row], std::ssize(lines_))) {
-        lines_.emplace_back();
-      }
-      line_of_[row * players_ + player] = line_with.find(others[row]);
-    }
-    for (Index row = 0; row < std::ssize(others); ++row) {
-      if (const Index line = line_with.find(others[row]); line >= 0) {
-        lines_[line].push_back(row);
-      }
-    }
-  }
-
-  /// The gap, or any value from `enough` up once it is known to reach that.
-  float gain(const CostTable& table, TableResult& result, Index row, float enough) const {
-    float most = 0;
-    for (Index player = 0; player < players_ && most < enough; ++player) {
-      const Index line = line_of_[row * players_ + player];
-      float& reply = result.workspace.best_replies[line];
-      if (reply == unknown) {
-        reply = least_cost(table, lines_[line], player);
-      }
-      most = std::max(most, table.values(row, player) - reply);
-    }
-    return most;
-  }
-
-  [[gnu::noinline]] static float least_cost(const CostTable& table, const Rows& line,
-                                            Index player) {
-    const float* costs = table.get_costs(player);
-    const auto cost = [&](std::size_t k) {
-      return costs[line[k]] + table.infeasibility_penalty[line[k]];
+  float compute_gap_up_to(const CostTable& table, TableResult& result, Index row,
+                          float cutoff) const {
+    const auto cost = [&](Index other, Index player) {
+      return table.values(other, player) + table.infeasibility_penalty[other];
     };
-    float lowest = cost(line.size() - 1);
-    for (std::size_t k = 0; k + 1 < line.size(); k += 2) {  // two at a time halves the wait on min
-      const float pair = std::min(cost(k), cost(k + 1));
-      lowest = std::min(lowest, pair);
-    }
-    return lowest;
+    return compute_nash_gap(lines_, cost, row, cutoff, result.workspace.line_minima);
   }
 
-  Rows contenders_;
-  Index players_;
-  std::vector<Index> line_of_;  // by row, then by player
-  std::vector<Rows> lines_;
+  Rows candidate_rows_;
+  ListedLines lines_;
 };
 
 }  // namespace nashkit::detail

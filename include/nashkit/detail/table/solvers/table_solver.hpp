@@ -10,10 +10,10 @@ namespace nashkit::detail {
 
 /// Buffers and hints that a solver keeps between tables, so that its loops allocate nothing.
 struct TableWorkspace {
-  Eigen::ArrayXf best_replies;
+  Eigen::ArrayXf line_minima;
   Eigen::ArrayXf scratch;
-  Eigen::ArrayXf reach;
-  Eigen::ArrayXf signs;
+  Eigen::ArrayXf reference_costs;
+  Eigen::ArrayXf excess_weights;
   Eigen::ArrayXf exclusions;  ///< Large for a row that may not set the utopia or the nadir, else 0.
   Eigen::ArrayXf dominance_penalty;  ///< Large for a row that is known to be dominated, else 0.
   Rows rivals;                       ///< For each row, the row that last dominated it.
@@ -23,16 +23,16 @@ struct TableWorkspace {
 /// same object for the next table.
 struct TableResult {
   Index row = -1;      ///< -1 if no row is feasible.
-  float score = 0;     ///< The solution's, in the solver's own measure; less is better.
-  float nash_gap = 0;  ///< The least gap of any Nash contender, if the solver has those.
+  float score = 0;     ///< The value of the solver's criterion at `row`; less is better.
+  float nash_gap = 0;  ///< The smallest Nash gap of a candidate, if the solver computes one.
   Rows extremes;       ///< The rows that set the utopia and then the nadir; -1 for a given value.
-  Eigen::ArrayXf origin;
-  Eigen::ArrayXf weight;
-  Eigen::ArrayXf frame;  ///< The utopia and then the disagreement point, if the solver has those.
+  Eigen::ArrayXf origin;  ///< KS: the costs whose score is 0. Copula KS: the shifts of the ranks.
+  Eigen::ArrayXf weight;  ///< KS: the inverse ranges. Copula KS: the quantiles of `score`.
+  Eigen::ArrayXf frame;   ///< The utopia and then the disagreement point, if the solver has those.
   TableWorkspace workspace;
 };
 
-/// A solution concept, made fast for many tables on one set of points.
+/// Solves many single-precision tables on one set of points, with the algorithms of `solve_table`.
 class TableSolver {
  public:
   virtual ~TableSolver() = default;
@@ -52,29 +52,29 @@ class TableSolver {
     return result.origin[objective] + score / result.weight[objective];
   }
 
-  /// The share of the space in which an objective is at most `cost`, if the solver uses ranks.
+  /// The fraction of the space in which an objective is at most `cost`, if the solver uses ranks.
   [[nodiscard]] virtual float get_rank(Index /*objective*/, float /*cost*/) const { return 0; }
 
   /// How far a feasible row is from solving a solved table: 0 for a solution.
   [[nodiscard]] virtual float gap(const CostTable& table, TableResult& result, Index row) const = 0;
 
-  /// What it costs to answer with this row: b / (1 + b), with b = gap + c sqrt(gap). The root
-  /// prizes being exactly right, the bound of 1 keeps one odd table from ruling an average, and
-  /// infeasible rows lie above it.
+  /// The loss of answering with `row`: b / (1 + b), with b = gap + `root_weight` sqrt(gap). The
+  /// root rewards an exact solution, and the bound of 1 limits the effect of an outlier on a mean.
+  /// The loss of an infeasible row exceeds 1.
   [[nodiscard]] float loss(const CostTable& table, TableResult& result, Index row) const {
     return table.feasible(row) ? loss_of_gap(gap(table, result, row))
-                               : 1 + bounded(table.violation[row]) / 8;
+                               : 1 + violation_weight * saturate(table.violation[row]);
   }
 
   static float loss_of_gap(float gap) {
     gap = std::clamp(gap, 0.F, max_gap);
-    return bounded(gap + root_weight * std::sqrt(gap));
+    return saturate(gap + root_weight * std::sqrt(gap));
   }
 
-  /// The inverse, but at most 1.
+  /// The inverse of `loss_of_gap`, capped at 1.
   static float gap_of_loss(float loss) {
     const float root =
-        std::sqrt(root_weight * root_weight / 4 + loss / (1 - std::min(loss, 0.9F))) -
+        std::sqrt(root_weight * root_weight / 4 + loss / (1 - std::min(loss, max_inverted_loss))) -
         root_weight / 2;
     return std::min(root * root, 1.F);
   }
@@ -82,8 +82,10 @@ class TableSolver {
  private:
   static constexpr float root_weight = 0.3F;
   static constexpr float max_gap = 1e3;
+  static constexpr float violation_weight = 0.125F;
+  static constexpr float max_inverted_loss = 0.9F;
 
-  static float bounded(float value) { return value / (1 + value); }
+  static float saturate(float value) { return value / (1 + value); }
 };
 
 }  // namespace nashkit::detail
