@@ -24,17 +24,17 @@ using namespace std::chrono_literals;
 
 /// A journal, and a script beside it.
 struct Workspace : TemporaryJournal {
-  [[nodiscard]] fs::path locate(const std::string& name) const {
+  [[nodiscard]] fs::path get_path_of(const std::string& name) const {
     return path().parent_path() / name;
   }
 
   [[nodiscard]] std::string write_file(const std::string& name, const std::string& contents) const {
-    std::ofstream{locate(name)} << contents;
-    return locate(name);
+    std::ofstream{get_path_of(name)} << contents;
+    return get_path_of(name);
   }
 
   [[nodiscard]] std::string read_file(const std::string& name) const {
-    return (std::ostringstream{} << std::ifstream{locate(name)}.rdbuf()).str();
+    return (std::ostringstream{} << std::ifstream{get_path_of(name)}.rdbuf()).str();
   }
 
   [[nodiscard]] nk::SearchResult run(const nk::Command& command, nk::Index evaluations = 1,
@@ -65,32 +65,34 @@ struct Workspace : TemporaryJournal {
   }
 };
 
-constexpr const char* stubborn_script =
+constexpr const char* ignore_sigterm_script =
     "trap '' TERM; sleep 600 & echo $! >child; echo stuck >&2; ";
 
-TEST_CASE("Variables reach a program as plain arguments and through a template") {
-  const Workspace space;
+TEST_CASE("Variables reach a program as plain arguments and through a template", "[threads]") {
+  const Workspace workspace;
   const nk::Command command{
       .arguments = {"sh",
-                    space.write_file(
+                    workspace.write_file(
                         "solver.sh",
                         R"(printf %s "$2" >scratch; cat mesh >&2; cat; echo "SAG = $1")"),
                     "{x}", "{alloy}"},
       .input_template =
-          space.write_file("deck.template", "{\"trial\": {trial}, \"mass\": {x:.3f}}\n"),
-      .files = {space.write_file("mesh", "nodes")}};
-  const nk::SearchResult result = space.run(command, 6, GENERATE(1, 3));
+          workspace.write_file("deck.template", "{\"trial\": {trial}, \"mass\": {x:.3f}}\n"),
+      .files = {workspace.write_file("mesh", "nodes")}};
+  const nk::SearchResult result = workspace.run(command, 6, GENERATE(1, 3));
   REQUIRE(result.failures == 0);
   CHECK(result.evaluated_outputs.col(1) == result.evaluated_points.col(0));
   CHECK_THAT(result.evaluated_outputs(0, 0), WithinAbs(result.evaluated_points(0, 0), 5e-4));
-  for (const nk::JournalEntry& entry : nk::read_journal(space.path())) {
-    CHECK(space.read_file(fmt::format("run_trials/{}/scratch", entry.id)) == entry.labels.at(1));
-    CHECK(space.read_file(fmt::format("run_trials/{}/stderr.txt", entry.id)) == "nodes");
+  for (const nk::JournalEntry& entry : nk::read_journal(workspace.path())) {
+    CHECK(workspace.read_file(fmt::format("run_trials/{}/scratch", entry.id)) ==
+          entry.labels.at(1));
+    CHECK(workspace.read_file(fmt::format("run_trials/{}/stderr.txt", entry.id)) == "nodes");
   }
-  CHECK(space.run(command, 6).loaded_evaluations == 6);
-  std::ofstream{space.locate(GENERATE("solver.sh", "deck.template", "mesh")), std::ios::app}
+  CHECK(workspace.run(command, 6).loaded_evaluations == 6);
+  std::ofstream{workspace.get_path_of(GENERATE("solver.sh", "deck.template", "mesh")),
+                std::ios::app}
       << '\n';
-  CHECK_THROWS_WITH(space.run(command, 6), ContainsSubstring("simulator version"));
+  CHECK_THROWS_WITH(workspace.run(command, 6), ContainsSubstring("simulator version"));
 }
 
 TEST_CASE("A failure has the exit status and the end of standard error") {
@@ -100,45 +102,45 @@ TEST_CASE("A failure has the exit status and the end of standard error") {
                                        {"echo mass = 1", "gives no value of sag"},
                                        {"echo 1 2; echo STOP bad section >&2", "STOP bad section"},
                                        {"exit 75", "exit status 75"}}));
-  const Workspace space;
-  CHECK_THAT(space.run({.arguments = {"sh", "-c", script}}).last_failure,
+  const Workspace workspace;
+  CHECK_THAT(workspace.run({.arguments = {"sh", "-c", script}}).last_failure,
              ContainsSubstring(expected));
-  CHECK(fs::exists(space.locate("run_trials/0-3")) == (std::string{script} == "exit 75"));
+  CHECK(fs::exists(workspace.get_path_of("run_trials/0-3")) == (std::string{script} == "exit 75"));
 }
 
-TEST_CASE("Mistakes in a command are refused before any trial, or stop the search early") {
-  const Workspace space;
-  CHECK_THROWS_WITH(space.run({.arguments = {"no-such-solver"}}),
+TEST_CASE("Errors in a command are refused before any trial, or stop the search early") {
+  const Workspace workspace;
+  CHECK_THROWS_WITH(workspace.run({.arguments = {"no-such-solver"}}),
                     ContainsSubstring("was not found"));
-  CHECK_THROWS_WITH(space.run({.arguments = {"echo", "{x}", "{aloy}"}}),
+  CHECK_THROWS_WITH(workspace.run({.arguments = {"echo", "{x}", "{aloy}"}}),
                     ContainsSubstring("{aloy}"));
-  CHECK_THROWS_WITH(space.run({.arguments = {"echo", "{x}"}}),
+  CHECK_THROWS_WITH(workspace.run({.arguments = {"echo", "{x}"}}),
                     ContainsSubstring("the field {alloy}"));
-  CHECK_THROWS_WITH(space.run({.arguments = {"echo", "{x:q}"}}),
+  CHECK_THROWS_WITH(workspace.run({.arguments = {"echo", "{x:q}"}}),
                     ContainsSubstring("invalid format"));
-  CHECK_THROWS_WITH(space.run({.arguments = {"true"}, .timeout = 0}),
+  CHECK_THROWS_WITH(workspace.run({.arguments = {"true"}, .timeout = 0}),
                     ContainsSubstring("timeout is 0"));
-  CHECK(space.run({.arguments = {"sh", "-c", "no-such-solver"}}, 50).evaluations == 3);
-  CHECK(space.run({.arguments = {"sh", "-c", "echo 1 2 >out"}, .output_file = "out"}, 4).failures ==
-        0);
+  CHECK(workspace.run({.arguments = {"sh", "-c", "no-such-solver"}}, 50).evaluations == 3);
+  CHECK(workspace.run({.arguments = {"sh", "-c", "echo 1 2 >out"}, .output_file = "out"}, 4)
+            .failures == 0);
 }
 
 TEST_CASE("A timeout ends the whole process group") {
-  const Workspace space;
-  const nk::SearchResult result = space.run(
-      {.arguments = {"sh", "-c", std::string{stubborn_script} + "wait"}, .timeout = 500ms});
+  const Workspace workspace;
+  const nk::SearchResult result = workspace.run(
+      {.arguments = {"sh", "-c", std::string{ignore_sigterm_script} + "wait"}, .timeout = 500ms});
   CHECK_THAT(result.last_failure, ContainsSubstring("timeout after 0.5 s: stuck"));
-  CHECK(space.wait_until_ended());
+  CHECK(workspace.wait_until_ended());
 }
 
 TEST_CASE("No child outlives an interrupted search, which resumes") {
-  const Workspace space;
+  const Workspace workspace;
   const std::string script =
-      fmt::format("{}kill -{} $PPID; wait", stubborn_script, GENERATE("INT", "KILL"));
-  REQUIRE(
-      !faults::run_in_child([&] { std::ignore = space.run({.arguments = {"sh", "-c", script}}); }));
-  CHECK(space.wait_until_ended());
-  CHECK(space.run({.arguments = {"echo", "1", "2"}}).evaluated_outputs == nk::Matrix{{1, 2}});
+      fmt::format("{}kill -{} $PPID; wait", ignore_sigterm_script, GENERATE("INT", "KILL"));
+  REQUIRE(!faults::run_in_child(
+      [&] { std::ignore = workspace.run({.arguments = {"sh", "-c", script}}); }));
+  CHECK(workspace.wait_until_ended());
+  CHECK(workspace.run({.arguments = {"echo", "1", "2"}}).evaluated_outputs == nk::Matrix{{1, 2}});
 }
 
 nk::Vector parse_outputs(const char* text, const std::vector<std::string>& names) {
@@ -148,9 +150,10 @@ nk::Vector parse_outputs(const char* text, const std::vector<std::string>& names
 }
 
 TEST_CASE("A solver that is edited during a search stops it") {
-  const Workspace space;
-  const nk::SearchResult result = space.run(
-      {.arguments = {"sh", space.write_file("solver.sh", "touch -d tomorrow $0; echo 1 2")}}, 30);
+  const Workspace workspace;
+  const nk::SearchResult result = workspace.run(
+      {.arguments = {"sh", workspace.write_file("solver.sh", "touch -d tomorrow $0; echo 1 2")}},
+      30);
   CHECK(result.evaluated_points.rows() == 1);
   CHECK_THAT(result.message, ContainsSubstring("has changed during the search"));
 }

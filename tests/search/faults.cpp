@@ -13,13 +13,13 @@ namespace {
 namespace faults_test {
 
 template <class Simulator>
-nk::SearchResult run(const Simulator& simulator, const TemporaryJournal& file,
-                     nk::Index evaluations, nk::Index workers = 1) {
+nk::SearchResult run_search(const Simulator& simulator, const TemporaryJournal& file,
+                            nk::Index evaluations, nk::Index workers = 1) {
   return nk::search(simulator, nk::Box{{0.0, 0.0}, {1.0, 1.0}}, nk::KalaiSmorodinsky{},
                     {.evaluations = evaluations, .journal = file.path(), .workers = workers});
 }
 
-TEST_CASE("Results that the journal refuses are recovered, and none runs twice") {
+TEST_CASE("Results that the journal refuses are recovered, and none runs twice", "[threads]") {
   faults::Counts counts;
   faults::FaultySearch{faults::Fault::write_error, GENERATE(1, 4), 1}.run(counts);
   CHECK(counts.fault_count >= 3);
@@ -27,7 +27,8 @@ TEST_CASE("Results that the journal refuses are recovered, and none runs twice")
   CHECK(counts.lost_count + counts.repeated_count == 0);
 }
 
-TEST_CASE("A point that kills the process fails after three starts, and no other does") {
+TEST_CASE("A point that kills the process fails after three starts, and no other does",
+          "[threads]") {
   const TemporaryJournal file;
   const nk::Index workers = GENERATE(1, 4);
   const std::uint64_t fatal_seed =
@@ -39,10 +40,10 @@ TEST_CASE("A point that kills the process fails after three starts, and no other
     }
     return games::two_wishes(x);
   };
-  for (int life = 0; life < 3; ++life) {
-    REQUIRE(!faults::run_in_child([&] { run(simulator, file, 6, workers); }));
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    REQUIRE(!faults::run_in_child([&] { run_search(simulator, file, 6, workers); }));
   }
-  const nk::SearchResult result = run(simulator, file, 6, workers);
+  const nk::SearchResult result = run_search(simulator, file, 6, workers);
   CHECK(result.failures == 1);
   CHECK_THAT(result.last_failure, ContainsSubstring("3 starts"));
 }
@@ -52,10 +53,10 @@ TEST_CASE("Ctrl-C is not a crash") {
   const auto interrupt = [](nk::VectorView x) {
     return (std::raise(SIGINT), games::two_wishes(x));
   };
-  for (int life = 0; life < 4; ++life) {
-    REQUIRE(!faults::run_in_child([&] { run(interrupt, file, 4); }));
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    REQUIRE(!faults::run_in_child([&] { run_search(interrupt, file, 4); }));
   }
-  CHECK(run(games::two_wishes, file, 4).failures == 0);
+  CHECK(run_search(games::two_wishes, file, 4).failures == 0);
 }
 
 TEST_CASE("A broken simulator stops the search, and costs nothing once repaired") {
@@ -69,12 +70,12 @@ TEST_CASE("A broken simulator stops the search, and costs nothing once repaired"
     }
     return games::two_wishes(x);
   };
-  CHECK_THAT(run(simulator, file, 40).message, ContainsSubstring("command not found"));
+  CHECK_THAT(run_search(simulator, file, 40).message, ContainsSubstring("command not found"));
   CHECK(call_count == working_count + 10);
-  run(simulator, file, 16);
+  run_search(simulator, file, 16);
   is_broken = false;
   call_count = 0;
-  const nk::SearchResult result = run(simulator, file, 16);
+  const nk::SearchResult result = run_search(simulator, file, 16);
   CHECK(call_count == 16 - working_count);
   CHECK(result.failures == 0);
   CHECK(games::compute_max_error(result.point, 0.5) < 0.05);

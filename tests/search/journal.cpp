@@ -19,11 +19,11 @@ namespace journal_test {
 
 using Entries = std::vector<nk::JournalEntry>;
 
-nk::detail::JournalLayout layout() {
+nk::detail::JournalLayout make_layout() {
   return {.variables = {"width", "depth"}, .outputs = {"cost", "y2"}, .space = 0xabc};
 }
 
-Entries history() {
+Entries make_history() {
   using enum nk::TrialEvent;
   const nk::Vector first{{0.1, -2e-9}};
   const nk::Vector second{{1.0 / 3, 7.0}};
@@ -51,7 +51,7 @@ constexpr std::string_view history_text =
     "0,18446744073709551615,0.1,-2e-09,retry,,,,,,space-0000000000000abc\n"
     "0,18446744073709551615,0.1,-2e-09,done,1,2,0.25,0,,space-0000000000000abc\n";
 
-bool same(const Entries& left, const Entries& right) {
+bool are_equal(const Entries& left, const Entries& right) {
   return std::ranges::equal(left, right, [](const nk::JournalEntry& a, const nk::JournalEntry& b) {
     return a.event == b.event && a.id == b.id && a.seed == b.seed && a.note == b.note &&
            std::ranges::equal(a.point, b.point) && std::ranges::equal(a.outputs, b.outputs) &&
@@ -59,15 +59,16 @@ bool same(const Entries& left, const Entries& right) {
   });
 }
 
-std::string replaced(std::string_view from, std::string_view to) {
+std::string replace_in_history(std::string_view from, std::string_view to) {
   std::string text{history_text};
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
+  for (auto position = text.find(from); position != std::string::npos;
+       position = text.find(from, position + to.size())) {
+    text.replace(position, from.size(), to);
   }
   return text;
 }
 
-/// Makes the disk seem full beyond `bytes`.
+/// Makes writes beyond `bytes` fail, as on a full disk.
 class FileSizeLimit {
  public:
   explicit FileSizeLimit(std::size_t bytes) : handler_{std::signal(SIGXFSZ, SIG_IGN)} {
@@ -87,70 +88,74 @@ class FileSizeLimit {
   rlimit before_{};
 };
 
-TEST_CASE("A journal gains columns as it learns them, and reads back exactly") {
+TEST_CASE("A journal gains columns as entries need them, and reads back exactly") {
   const TemporaryJournal file;
-  for (const nk::JournalEntry& entry : history()) {
-    nk::detail::JournalWriter{file.path(), layout()}.append(entry);
+  for (const nk::JournalEntry& entry : make_history()) {
+    nk::detail::JournalWriter{file.path(), make_layout()}.append(entry);
   }
   CHECK(file.text() == history_text);
-  CHECK(same(nk::detail::JournalWriter{file.path(), layout()}.get_contents().list_entries(),
-             history()));
+  CHECK(
+      are_equal(nk::detail::JournalWriter{file.path(), make_layout()}.get_contents().list_entries(),
+                make_history()));
 
   file.write("");
-  nk::detail::JournalWriter journal{file.path(), layout()};
-  journal.append(history());
+  nk::detail::JournalWriter journal{file.path(), make_layout()};
+  journal.append(make_history());
   CHECK(file.text() == history_text);
-  CHECK(same(nk::read_journal(file.path()), history()));
+  CHECK(are_equal(nk::read_journal(file.path()), make_history()));
 }
 
 TEST_CASE("Every finite double survives the journal") {
   const TemporaryJournal file;
   nk::Random random{1};
-  nk::JournalEntry entry = history()[2];
+  nk::JournalEntry entry = make_history()[2];
   entry.outputs.resize(5000);
   for (double& output : entry.outputs) {
     const auto value = std::bit_cast<double>(random.bits());
     output = std::isfinite(value) ? value : 5e-324;
   }
-  nk::detail::JournalWriter{file.path(), layout()}.append(entry);
-  CHECK(same(nk::read_journal(file.path()), {entry}));
+  nk::detail::JournalWriter{file.path(), make_layout()}.append(entry);
+  CHECK(are_equal(nk::read_journal(file.path()), {entry}));
 }
 
-TEST_CASE("A journal cut at any byte keeps its whole lines and goes on") {
+TEST_CASE("A journal truncated at any byte keeps its complete lines and accepts more") {
   const TemporaryJournal file;
-  const Entries all = history();
+  const Entries all = make_history();
   for (std::size_t bytes = 0; bytes < history_text.size(); ++bytes) {
     CAPTURE(bytes);
     file.write(history_text.substr(0, bytes));
-    nk::detail::JournalWriter journal{file.path(), layout()};
+    nk::detail::JournalWriter journal{file.path(), make_layout()};
     // A line that lacks only its newline, or its whole stamp too, is complete.
     const std::size_t end = bytes + (history_text.substr(bytes).starts_with("space-") ? 23 : 1);
-    const auto whole = std::max<long>(std::ranges::count(history_text.substr(0, end), '\n') - 1, 0);
-    REQUIRE(same(journal.get_contents().list_entries(), {all.begin(), all.begin() + whole}));
-    journal.append(std::span{all}.subspan(whole));
+    const auto complete_count =
+        std::max<long>(std::ranges::count(history_text.substr(0, end), '\n') - 1, 0);
+    REQUIRE(are_equal(journal.get_contents().list_entries(),
+                      {all.begin(), all.begin() + complete_count}));
+    journal.append(std::span{all}.subspan(complete_count));
     REQUIRE(file.text() == history_text);
   }
 }
 
 TEST_CASE("Names and notes stay text in a spreadsheet") {
   const TemporaryJournal file;
-  const nk::detail::JournalLayout awkward{.variables = {"=1+1", "status"},
-                                          .outputs = {"a,\"b\"", "variance:two\nlines "}};
-  Entries entries = history();
+  const nk::detail::JournalLayout special_names{.variables = {"=1+1", "status"},
+                                                .outputs = {"a,\"b\"", "variance:two\nlines "}};
+  Entries entries = make_history();
   entries[3].note = "@SUM(A1)";
-  nk::detail::JournalWriter{file.path(), awkward}.append(entries);
+  nk::detail::JournalWriter{file.path(), special_names}.append(entries);
   CHECK(file.text().starts_with(
       "trial,seed,'=1+1,'status,status,\"a,\"\"b\"\"\",\"'variance:two lines \","));
   CHECK_THAT(file.text(), ContainsSubstring(",'@SUM(A1),"));
   CHECK(
-      same(nk::detail::JournalWriter{file.path(), awkward}.get_contents().list_entries(), entries));
+      are_equal(nk::detail::JournalWriter{file.path(), special_names}.get_contents().list_entries(),
+                entries));
 }
 
 TEST_CASE("Any note becomes valid UTF-8, and is no formula under either delimiter") {
   const TemporaryJournal file;
-  Entries entries = history();
+  Entries entries = make_history();
   entries[3].note = "a;=3+3;'b; -1 \xE9";
-  nk::detail::JournalWriter{file.path(), layout()}.append(entries);
+  nk::detail::JournalWriter{file.path(), make_layout()}.append(entries);
   CHECK_THAT(file.text(), ContainsSubstring("\"a;'=3+3;''b;' -1 \xC3\xA9\""));
   CHECK(nk::read_journal(file.path())[3].note == "a;=3+3;'b; -1 \xC3\xA9");
 }
@@ -158,67 +163,71 @@ TEST_CASE("Any note becomes valid UTF-8, and is no formula under either delimite
 TEST_CASE("A journal saved by another program reads like a clean one") {
   const TemporaryJournal file;
   for (const std::string& text :
-       {replaced("\n", "\r\n"), replaced("\n", "\r"), replaced("\n", "\n,,,\n\n"),
-        replaced("trial", "\xEF\xBB\xBF\"trial\""), replaced(",7,", ", \"7.00\" ,"),
-        replaced("1e+30", "1E+30"), replaced("-0.5,,", "-0.5,NA,NA"),
+       {replace_in_history("\n", "\r\n"), replace_in_history("\n", "\r"),
+        replace_in_history("\n", "\n,,,\n\n"), replace_in_history("trial", "\xEF\xBB\xBF\"trial\""),
+        replace_in_history(",7,", ", \"7.00\" ,"), replace_in_history("1e+30", "1E+30"),
+        replace_in_history("-0.5,,", "-0.5,NA,NA"),
         std::string{history_text} + std::string(9, '\0')}) {
     CAPTURE(text);
     file.write(text);
-    nk::detail::JournalWriter{file.path(), layout()}.append(history()[0]);
-    Entries expected = history();
+    nk::detail::JournalWriter{file.path(), make_layout()}.append(make_history()[0]);
+    Entries expected = make_history();
     expected.push_back(expected[0]);
-    CHECK(same(nk::read_journal(file.path()), expected));
+    CHECK(are_equal(nk::read_journal(file.path()), expected));
   }
 }
 
-TEST_CASE("A foreign or damaged file is refused with the cause, and left alone") {
+TEST_CASE("A foreign or damaged file is refused with the cause, and not changed") {
   const TemporaryJournal file;
   const std::vector<std::pair<std::string, std::string>> cases{
       {"my thesis", "not a journal"},
       {"a,b\n1,2\n", "not a journal"},
-      {replaced("_v2", "_v3"), "reads versions 1 to 2"},
-      {replaced("depth", "height"), "its variables are width,height"},
-      {replaced("cost", "mass"), "its outputs are mass,y2"},
-      {replaced("0abc", "0abd") + "2,18", "other bounds"},
-      {replaced("1e+30", "1e+3O"), "line 4: cost is \"1e+3O\""},
-      {replaced("-0.5", "-0,5"), "line 4: it has 12 cells"},
-      {replaced("1,5,0.3333333333333333,7,done", "1,5,0.4,7,done"),
+      {replace_in_history("_v2", "_v3"), "reads versions 1 to 2"},
+      {replace_in_history("depth", "height"), "its variables are width,height"},
+      {replace_in_history("cost", "mass"), "its outputs are mass,y2"},
+      {replace_in_history("0abc", "0abd") + "2,18", "other bounds"},
+      {replace_in_history("1e+30", "1e+3O"), "line 4: cost is \"1e+3O\""},
+      {replace_in_history("-0.5", "-0,5"), "line 4: it has 12 cells"},
+      {replace_in_history("1,5,0.3333333333333333,7,done", "1,5,0.4,7,done"),
        "line 4: trial 1 has other variables than on line 3"},
       {std::string{history_text} + "1,5,0.3333333333333333,7,done,3,4\n",
        "line 8: trial 1 has other outputs than on line 4"},
-      {replaced("7,asked,,", "7,asked,3,"), "line 3: y2 is \"\""},
-      {replaced("-0.5", "\"1,234\""), "line 4: y2 is \"1,234\""},
-      {replaced("coarse\"", "coarse"), "line 5: a quote is opened"},
-      {replaced("retry", "again"), "line 6: status is \"again\""}};
+      {replace_in_history("7,asked,,", "7,asked,3,"), "line 3: y2 is \"\""},
+      {replace_in_history("-0.5", "\"1,234\""), "line 4: y2 is \"1,234\""},
+      {replace_in_history("coarse\"", "coarse"), "line 5: a quote is opened"},
+      {replace_in_history("retry", "again"), "line 6: status is \"again\""}};
   for (const auto& [text, cause] : cases) {
     file.write(text);
-    CHECK_THROWS_WITH((nk::detail::JournalWriter{file.path(), layout()}), ContainsSubstring(cause));
+    CHECK_THROWS_WITH((nk::detail::JournalWriter{file.path(), make_layout()}),
+                      ContainsSubstring(cause));
     CHECK(file.text() == text);
   }
   CHECK_THROWS_WITH(
-      (nk::detail::JournalWriter{file.path().parent_path() / "missing" / "run.csv", layout()}),
+      (nk::detail::JournalWriter{file.path().parent_path() / "missing" / "run.csv", make_layout()}),
       ContainsSubstring("cannot open"));
 }
 
-TEST_CASE("One run at a time holds a journal, also after it is rewritten") {
+TEST_CASE("One run at a time holds a journal, also after it is rewritten", "[threads]") {
   const TemporaryJournal file;
-  std::optional<nk::detail::JournalWriter> first{std::in_place, file.path(), layout()};
-  auto patient = std::async(std::launch::async, [&] {
-    return nk::detail::JournalWriter{file.path(), layout(), 60.0}.get_contents().list_entries();
+  std::optional<nk::detail::JournalWriter> first{std::in_place, file.path(), make_layout()};
+  auto waiting_run = std::async(std::launch::async, [&] {
+    return nk::detail::JournalWriter{file.path(), make_layout(), 60.0}
+        .get_contents()
+        .list_entries();
   });
-  for (const nk::JournalEntry& entry : history()) {
+  for (const nk::JournalEntry& entry : make_history()) {
     first->append(entry);
-    CHECK_THROWS_WITH((nk::detail::JournalWriter{file.path(), layout()}),
+    CHECK_THROWS_WITH((nk::detail::JournalWriter{file.path(), make_layout()}),
                       ContainsSubstring("another run"));
   }
   first.reset();
-  CHECK(same(patient.get(), history()));
+  CHECK(are_equal(waiting_run.get(), make_history()));
 }
 
-TEST_CASE("A full disk leaves the journal whole, and the error quotes the result") {
+TEST_CASE("A full disk leaves the journal intact, and the error quotes the result") {
   const TemporaryJournal file;
-  nk::detail::JournalWriter journal{file.path(), layout()};
-  for (const nk::JournalEntry& entry : history()) {
+  nk::detail::JournalWriter journal{file.path(), make_layout()};
+  for (const nk::JournalEntry& entry : make_history()) {
     const std::string before = file.text();
     std::string message;
     try {
@@ -238,12 +247,12 @@ TEST_CASE("A full disk leaves the journal whole, and the error quotes the result
 
 TEST_CASE("A journal deleted during a run is restored; one saved over is reported") {
   const TemporaryJournal file;
-  const Entries all = history();
-  nk::detail::JournalWriter journal{file.path(), layout()};
+  const Entries all = make_history();
+  nk::detail::JournalWriter journal{file.path(), make_layout()};
   journal.append(std::span{all}.first(3));
   std::filesystem::remove(file.path());
   journal.append(all[3]);
-  CHECK(same(nk::read_journal(file.path()), {all.begin(), all.begin() + 4}));
+  CHECK(are_equal(nk::read_journal(file.path()), {all.begin(), all.begin() + 4}));
 
   file.write(file.text());
   CHECK_THROWS_WITH(journal.append(all[4]), ContainsSubstring("another program has changed it"));
@@ -256,53 +265,60 @@ TEST_CASE("Rewriting a journal keeps its permissions and the links to it") {
   file.write("");
   std::filesystem::permissions(file.path(), owner_only);
   std::filesystem::create_symlink(file.path(), link);
-  nk::detail::JournalWriter{link, layout()}.append(history());
+  nk::detail::JournalWriter{link, make_layout()}.append(make_history());
   CHECK(file.text() == history_text);
   CHECK(std::filesystem::status(file.path()).permissions() == owner_only);
 }
 
-std::string mutated(nk::Random& random) {
+std::string mutate_history(nk::Random& random) {
   constexpr std::string_view letters = ",,\"\"\n\r'-.e0179 x";
   std::string text{history_text};
   for (nk::Index edits = 1 + random.below(3); edits > 0 && !text.empty(); --edits) {
-    const nk::Index at = random.below(std::ssize(text));
+    const nk::Index position = random.below(std::ssize(text));
     switch (random.below(5)) {
-      case 0: text[at] = static_cast<char>(random.bits()); break;
-      case 1: text.insert(at, 1, letters[random.below(letters.size())]); break;
-      case 2: text.erase(at, 1 + random.below(30)); break;
-      case 3: text.insert(at, text.substr(random.below(std::ssize(text)), random.below(90))); break;
-      default: text.resize(at);
+      case 0: text[position] = static_cast<char>(random.bits()); break;
+      case 1: text.insert(position, 1, letters[random.below(letters.size())]); break;
+      case 2: text.erase(position, 1 + random.below(30)); break;
+      case 3:
+        text.insert(position, text.substr(random.below(std::ssize(text)), random.below(90)));
+        break;
+      default: text.resize(position);
     }
   }
   return text;
 }
 
-TEST_CASE("Fuzzed journals are either refused unharmed or fit to go on with") {
+TEST_CASE("Fuzzed journals are either refused unchanged or accept another entry") {
   const TemporaryJournal file;
-  int accepted = 0;
-  for (int seed = 0; seed < 3000; ++seed) {
+  int accepted_count = 0;
+#ifdef NASHKIT_SANITIZED
+  constexpr int seed_count = 1000;
+#else
+  constexpr int seed_count = 3000;
+#endif
+  for (int seed = 0; seed < seed_count; ++seed) {
     nk::Random random{seed};
-    const std::string text = mutated(random);
+    const std::string text = mutate_history(random);
     CAPTURE(seed, text);
     file.write(text);
     std::optional<nk::detail::JournalWriter> journal;
     try {
-      journal.emplace(file.path(), layout());
+      journal.emplace(file.path(), make_layout());
     } catch (const nk::JournalError&) {
       REQUIRE(file.text() == text);
       continue;
     }
-    ++accepted;
+    ++accepted_count;
     Entries expected = journal->get_contents().list_entries();
-    expected.push_back(history()[5]);
+    expected.push_back(make_history()[5]);
     expected.back().id = 123456;
     journal->append(expected.back());
     const Entries found = nk::read_journal(file.path());
     REQUIRE(found.size() == expected.size());
-    REQUIRE(same({found.back()}, {expected.back()}));
+    REQUIRE(are_equal({found.back()}, {expected.back()}));
   }
-  CHECK(accepted > 300);
-  CHECK(accepted < 2700);
+  CHECK(accepted_count > seed_count / 10);
+  CHECK(accepted_count < seed_count * 9 / 10);
 }
 
 }  // namespace journal_test
