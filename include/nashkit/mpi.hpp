@@ -3,8 +3,8 @@
 #include <mpi.h>
 
 #include <algorithm>
-#include <nashkit/detail/search/execution/attach_simulator.hpp>
 #include <nashkit/detail/search/execution/mpi_executor.hpp>
+#include <nashkit/detail/search/execution/run_search.hpp>
 #include <nashkit/search.hpp>
 #include <optional>
 #include <utility>
@@ -15,7 +15,8 @@ namespace nashkit::mpi {
 /// `nashkit::search` with MPI ranks as the workers. Every rank of the communicator must call it.
 ///
 /// Rank 0 chooses the points, keeps the journal, and alone gets the result or an exception. The
-/// others run the simulator and return nothing when the search ends. A lone rank does both jobs.
+/// others run the simulator and return nothing when the search ends. With one rank it equals
+/// `nashkit::search`.
 template <Simulator F, SearchObserver Callback = detail::NoObserver>
 std::optional<SearchResult> search(MPI_Comm communicator, F&& simulator, const Space& space,
                                    Solution solution, SearchOptions options = {},
@@ -26,7 +27,7 @@ std::optional<SearchResult> search(MPI_Comm communicator, F&& simulator, const S
     return nashkit::search(simulator, space, std::move(solution), std::move(options), observer);
   }
   if (channel.rank() > 0) {
-    detail::MpiExecutor::serve(channel, detail::make_worker_runner(simulator, space, options));
+    detail::MpiExecutor::run_worker(channel, detail::make_worker_runner(simulator, space, options));
     return std::nullopt;
   }
   detail::MpiExecutor workers{channel};

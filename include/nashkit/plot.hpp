@@ -98,8 +98,8 @@ inline void plot_front(const SearchResult& result, const std::filesystem::path& 
 }
 
 /// Draws how far each feasible evaluation falls short of the answer in its worst objective, as a
-/// share of that objective's range, and the least such shortfall so far. For Nash, whose answer is
-/// not efficient, a difference either way counts.
+/// fraction of that objective's range, and the least such shortfall so far. For Nash, whose answer
+/// is not efficient, a difference either way counts.
 inline void plot_progress(const SearchResult& result, const std::filesystem::path& path) {
   constexpr double least_shown = 1e-4;
   const detail::PlotData data{result};

@@ -12,27 +12,27 @@ namespace nk = nashkit;
 
 namespace {
 
-void expect(bool holds, const char* claim) {
-  if (!holds) {
-    throw std::logic_error{claim};
+void expect(bool condition, const char* description) {
+  if (!condition) {
+    throw std::logic_error{description};
   }
 }
 
 nk::Box square() { return {{0.0, 0.0}, {1.0, 1.0}}; }
 
 /// On the diagonal between the two centres, KS is the midpoint.
-nk::Vector bowls(nk::VectorView x) {
+nk::Vector evaluate_bowls(nk::VectorView x) {
   return nk::Vector{{(x.array() - 0.2).square().sum(), (x.array() - 0.8).square().sum()}};
 }
 
-void workers_share_the_search(int rank) {
+void check_distributed_search(int rank) {
   const TemporaryJournal file;
   int calls = 0;
   const auto simulator = [&](nk::VectorView x, std::uint64_t seed) {
     if (++calls == 1 && rank == 2) {
       throw std::runtime_error{"rank 2 stumbled"};
     }
-    return nk::Measurement{.outputs = bowls(x),
+    return nk::Measurement{.outputs = evaluate_bowls(x),
                            .variances = nk::Vector::Constant(2, 1e-20 * static_cast<double>(seed))};
   };
   const auto result = nk::mpi::search(MPI_COMM_WORLD, simulator, square(), nk::KalaiSmorodinsky{},
@@ -51,17 +51,17 @@ void workers_share_the_search(int rank) {
   expect((result->point.array() - 0.5).abs().maxCoeff() < 0.1, "the answer is right");
   for (const nk::JournalEntry& entry : nk::read_journal(file.path())) {
     expect(entry.event != nk::TrialEvent::done ||
-               (entry.outputs == bowls(entry.point) &&
+               (entry.outputs == evaluate_bowls(entry.point) &&
                 entry.noise[0] == 1e-20 * static_cast<double>(entry.seed)),
            "points, seeds and outputs travel together, bit for bit");
   }
 }
 
-void an_error_on_rank_0_frees_the_workers(int rank) {
+void check_error_stops_workers(int rank) {
   for (const nk::Index evaluations : {-1, 20}) {  // before the first trial, and with trials running
     bool threw = false;
     try {
-      nk::mpi::search(MPI_COMM_WORLD, bowls, square(), nk::KalaiSmorodinsky{},
+      nk::mpi::search(MPI_COMM_WORLD, evaluate_bowls, square(), nk::KalaiSmorodinsky{},
                       {.evaluations = evaluations},
                       [](const nk::Search&) { throw std::runtime_error{"enough"}; });
     } catch (const std::exception&) {
@@ -71,13 +71,13 @@ void an_error_on_rank_0_frees_the_workers(int rank) {
   }
 }
 
-void a_lone_rank_does_both_jobs() {
-  const auto result =
-      nk::mpi::search(MPI_COMM_SELF, bowls, square(), nk::KalaiSmorodinsky{}, {.evaluations = 7});
+void check_single_rank() {
+  const auto result = nk::mpi::search(MPI_COMM_SELF, evaluate_bowls, square(),
+                                      nk::KalaiSmorodinsky{}, {.evaluations = 7});
   expect(result && result->evaluations == 7, "a lone rank finishes");
 }
 
-void run_command_on_workers(int rank) {
+void check_command_on_workers(int rank) {
   const TemporaryJournal file;
   const nk::Command command{.arguments = {"echo", "{x2}", "-{x1}"},
                             .output_directory = file.path()};
@@ -91,7 +91,7 @@ void run_command_on_workers(int rank) {
 /// Whether the call throws an exception that names `cause`.
 bool is_refused(MPI_Comm communicator, const nk::SearchOptions& options, const char* cause) {
   try {
-    nk::mpi::search(communicator, bowls, square(), nk::KalaiSmorodinsky{}, options);
+    nk::mpi::search(communicator, evaluate_bowls, square(), nk::KalaiSmorodinsky{}, options);
   } catch (const nk::InvalidArgument& error) {
     return std::string{error.what()}.contains(cause);
   }
@@ -105,10 +105,10 @@ int main(int argc, char** argv) {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   try {
-    workers_share_the_search(rank);
-    an_error_on_rank_0_frees_the_workers(rank);
-    a_lone_rank_does_both_jobs();
-    run_command_on_workers(rank);
+    check_distributed_search(rank);
+    check_error_stops_workers(rank);
+    check_single_rank();
+    check_command_on_workers(rank);
     expect(is_refused(MPI_COMM_NULL, {}, "MPI_COMM_NULL"), "a null communicator is refused");
     expect(is_refused(MPI_COMM_SELF, {.threads = 2}, "MPI_THREAD_FUNNELED"),
            "the thread level is checked");

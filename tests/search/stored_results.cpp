@@ -32,13 +32,13 @@ nk::SearchOptions make_options(const std::filesystem::path& journal, nk::Index e
   return {.evaluations = evaluations, .journal = journal, .objectives = {"mass", "sag"}};
 }
 
-nk::Search open(const TemporaryJournal& file) {
+nk::Search open_search(const TemporaryJournal& file) {
   return {make_space(), nk::KalaiSmorodinsky{}, make_options(file.path())};
 }
 
 /// Six results, of which the second took a retry.
 nk::SearchResult fill_journal(const TemporaryJournal& file) {
-  nk::Search search = open(file);
+  nk::Search search = open_search(file);
   for (const nk::Trial& trial : search.ask(6)) {
     if (trial.id == 1) {
       search.retry(trial.id, "node lost");
@@ -115,7 +115,7 @@ TEST_CASE("A journal saved in any dialect and order reads like the clean one") {
     CAPTURE(text);
     file.write(text);
     {
-      nk::Search search = open(file);
+      nk::Search search = open_search(file);
       REQUIRE(search.pending().empty());
       CHECK(search.import_results(file.path()) == 0);
       CHECK(file.text() == text);
@@ -150,18 +150,18 @@ TEST_CASE("The journal holds labels, and rounded points are matched to their row
   CHECK_THAT(file.text(), ContainsSubstring(",zinc,"));
 }
 
-TEST_CASE("Typed results are taken, and a doubtful last line is kept aside") {
+TEST_CASE("Typed results are read, and an incomplete last line moves to the .dropped file") {
   const TemporaryJournal file;
-  std::ignore = open(file).ask(2);
+  std::ignore = open_search(file).ask(2);
   Table table = split_table(file.text());
   table[2][6] = "1.5";
   table[2][7] = "2.5";
   file.write(join_table(table, ",") + ",,0.5,zinc,0.5,,3,4\n7,0,0.25,zinc,0.5,done,5,6");
-  const nk::SearchResult result = open(file).result();
+  const nk::SearchResult result = open_search(file).result();
   CHECK(result.evaluated_outputs == nk::Matrix{{1.5, 2.5}, {3, 4}});
   CHECK_THAT(result.message, ContainsSubstring("done,5,6") && ContainsSubstring(".dropped"));
   CHECK(std::filesystem::file_size(file.path().string() + ".dropped") == 27);
-  CHECK(open(file).pending().size() == 1);
+  CHECK(open_search(file).pending().size() == 1);
 }
 
 TEST_CASE("Journals of format 1 open whole, also after they are migrated") {
@@ -280,7 +280,7 @@ TEST_CASE("Any table with the names is imported, all or nothing") {
   CHECK(result.failures == 1);
 }
 
-TEST_CASE("Imported results tell apart the values of a variable that is now fixed") {
+TEST_CASE("Imported results distinguish the values of a variable that is now fixed") {
   const TemporaryJournal file;
   const auto simulator = [](nk::VectorView x) {
     return nk::Vector{{x[0] + x[1], 1 - x[0] * x[0] + x[1]}};
@@ -303,13 +303,13 @@ TEST_CASE("Clashing names and oversized inputs are refused at once") {
           make_space(), nk::KalaiSmorodinsky{}, {.objectives = std::vector<std::string>(51, "y")}}),
       ContainsSubstring("is 51"));
   const TemporaryJournal file;
-  std::ignore = open(file);
+  std::ignore = open_search(file);
   std::string text = file.text();
   for (int id = 0; id < 6000; ++id) {
     text += fmt::format("{},0,0.5,zinc,1,asked\n", id);
   }
   file.write(text);
-  CHECK_THROWS_WITH(open(file), ContainsSubstring("line 5002: the trial count exceeds"));
+  CHECK_THROWS_WITH(open_search(file), ContainsSubstring("line 5002: the trial count exceeds"));
 }
 
 TEST_CASE("Fuzzed journals and tables are imported or refused with a line") {

@@ -28,13 +28,13 @@ struct Disc {
   }
 };
 
-Vector normal(Index size, nk::Random& random) {
+Vector draw_normal(Index size, nk::Random& random) {
   Vector values(size);
   random.fill_normal(values);
   return values;
 }
 
-std::vector<nk::AnySet> models() {
+std::vector<nk::AnySet> make_sets() {
   nk::Random random{3};
   const Matrix faces = Matrix::NullaryExpr(14, 5, [&] { return random.normal(); });
   const Matrix planar{{1, 1, 1}, {-1, -1, -1}, {-1, 0, 0}, {0, -1, 0}, {0, 0, -1}, {2, 2, 2}};
@@ -54,28 +54,30 @@ std::vector<nk::AnySet> models() {
           Disc{}};
 }
 
-Vector projected(const nk::AnySet& set, Vector x) {
+Vector project_copy(const nk::AnySet& set, Vector x) {
   set.project(x);
   return x;
 }
 
-double distance(const nk::AnySet& set, const Vector& x) { return (x - projected(set, x)).norm(); }
+double distance(const nk::AnySet& set, const Vector& x) {
+  return (x - project_copy(set, x)).norm();
+}
 
 }  // namespace
 
 TEST_CASE("every set obeys the laws of projection and probing") {
-  const std::size_t which = GENERATE(range(std::size_t{0}, models().size()));
+  const std::size_t which = GENERATE(range(std::size_t{0}, make_sets().size()));
   CAPTURE(which);
-  const nk::AnySet set = models()[which];
+  const nk::AnySet set = make_sets()[which];
   const Index size = set.dimension();
   const Vector widths = set.widths();
   nk::Random random{which};
   REQUIRE(distance(set, set.center()) < 1e-12);
 
   for (int trial = 0; trial < 100; ++trial) {
-    const Vector x = set.center() + std::pow(10, random.uniform(-2, 2)) * normal(size, random);
-    const Vector nearest = projected(set, x);
-    const Vector other = projected(set, 3 * normal(size, random));
+    const Vector x = set.center() + std::pow(10, random.uniform(-2, 2)) * draw_normal(size, random);
+    const Vector nearest = project_copy(set, x);
+    const Vector other = project_copy(set, 3 * draw_normal(size, random));
     const double slack = 1e-11 * (1 + x.squaredNorm());
     // Projecting twice changes nothing, and no point of the set lies beyond the projection.
     REQUIRE(distance(set, nearest) < 1e-11);
@@ -83,7 +85,7 @@ TEST_CASE("every set obeys the laws of projection and probing") {
     REQUIRE(((other - nearest).cwiseAbs() - widths).maxCoeff() < 1e-6);
 
     // The same in a metric.
-    Vector scale = (2 * normal(size, random)).array().exp();
+    Vector scale = (2 * draw_normal(size, random)).array().exp();
     set.equalize(scale);
     Vector weighted = x;
     set.project(weighted, scale);
@@ -99,7 +101,7 @@ TEST_CASE("every set obeys the laws of projection and probing") {
     Vector pivot = nearest;
     Vector probe = std::pow(10, random.uniform(-7, 0)) * scale;
     nk::detail::fit_probe_in_set(set, widths, pivot, probe);
-    Vector play = probe.cwiseProduct(normal(size, random).cwiseSign());
+    Vector play = probe.cwiseProduct(draw_normal(size, random).cwiseSign());
     set.flatten(play, probe);
     REQUIRE(distance(set, pivot + play) < 1e-11);
     REQUIRE((probe.array() > 0).count() == (widths.array() > 0).count());
@@ -112,19 +114,20 @@ TEST_CASE("every set obeys the laws of projection and probing") {
 }
 
 TEST_CASE("the simplex projects, and does not clip and rescale") {
-  CHECK(projected(nk::Simplex{3}, Vector{{0.9, 0.5, -0.2}}).isApprox(Vector{{0.7, 0.3, 0}}, 1e-15));
-  CHECK(projected(nk::Simplex{3}, Vector{{1e18, 5, -1e18}}).isApprox(Vector{{1, 0, 0}}));
+  CHECK(project_copy(nk::Simplex{3}, Vector{{0.9, 0.5, -0.2}})
+            .isApprox(Vector{{0.7, 0.3, 0}}, 1e-15));
+  CHECK(project_copy(nk::Simplex{3}, Vector{{1e18, 5, -1e18}}).isApprox(Vector{{1, 0, 0}}));
 }
 
 TEST_CASE("a budget agrees with bisection, and with the same set as a polytope") {
   nk::Random random{5};
   for (int trial = 0; trial < 300; ++trial) {
     const Index size = 1 + random.below(12);
-    const Vector lower = normal(size, random);
-    const Vector upper = lower.array() + (2 * normal(size, random)).array().exp();
+    const Vector lower = draw_normal(size, random);
+    const Vector upper = lower.array() + (2 * draw_normal(size, random)).array().exp();
     const double total = random.uniform(lower.sum(), upper.sum());
-    const Vector x = 5 * normal(size, random).array().round();
-    const Vector scale = (trial % 2 * 3 * normal(size, random)).array().exp();
+    const Vector x = 5 * draw_normal(size, random).array().round();
+    const Vector scale = (trial % 2 * 3 * draw_normal(size, random)).array().exp();
     const auto at = [&](double shift) -> Vector {
       return (x - shift * scale).cwiseMax(lower).cwiseMin(upper);
     };
@@ -154,7 +157,7 @@ TEST_CASE("a polytope finds its widths in any units") {
   CHECK_THAT(box.widths()[1], WithinRel(1e6, 1e-6));
 }
 
-TEST_CASE("impossible sets are refused, with the cause") {
+TEST_CASE("invalid sets are refused, with the cause") {
   CHECK_THROWS_WITH((nk::Box{{0, 1}, {1, 0}}), ContainsSubstring("coordinate 1 has bounds [1, 0]"));
   CHECK_THROWS_WITH((nk::Box{0, std::nan("")}), ContainsSubstring("nan"));
   CHECK_THROWS_WITH((nk::Box{{0, 1}, {1}}), ContainsSubstring("2 lower and 1 upper"));
@@ -165,7 +168,8 @@ TEST_CASE("impossible sets are refused, with the cause") {
                     ContainsSubstring("empty"));
   CHECK_THROWS_WITH((nk::Polytope{Matrix::Ones(2, 2), Vector::Ones(3)}),
                     ContainsSubstring("3 limits"));
-  CHECK_THROWS_WITH(projected(nk::Simplex{3}, Vector::Ones(2)), ContainsSubstring("2 coordinates"));
+  CHECK_THROWS_WITH(project_copy(nk::Simplex{3}, Vector::Ones(2)),
+                    ContainsSubstring("2 coordinates"));
 }
 
 TEST_CASE("two braced numbers are two bounds, not a size") {

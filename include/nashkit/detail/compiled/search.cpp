@@ -4,7 +4,6 @@
 #include <nashkit/detail/search/acquisition/knowledge_gradient_impl.hpp>
 #include <nashkit/detail/search/acquisition/probability_of_equilibrium_impl.hpp>
 #include <nashkit/detail/search/acquisition/sur_impl.hpp>
-#include <nashkit/detail/search/execution/attach_command_impl.hpp>
 #include <nashkit/detail/search/execution/run_search_impl.hpp>
 #include <nashkit/detail/search/journal/read_journal_impl.hpp>
 #include <nashkit/detail/search/model_checks_impl.hpp>

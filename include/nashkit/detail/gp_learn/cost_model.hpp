@@ -38,9 +38,9 @@ class CostModel {
 
   [[nodiscard]] bool is_fitted() const { return parameters_.length_scales.size() > 0; }
 
-  /// The inputs of the observation so many before the latest, up to `capacity` - 1.
+  /// The inputs of the observation `age` rounds before the latest, for `age` < `capacity`.
   [[nodiscard]] Vector get_recent_inputs(Index age) const {
-    return get_row(recent_.points, (count_ - 1 - age) % capacity);
+    return recent_.points.row((count_ - 1 - age) % capacity);
   }
 
   [[nodiscard]] Index get_count() const { return count_; }
@@ -54,7 +54,7 @@ class CostModel {
     weights_[weights_.size() - 1] = 1;
     if (count_ >= next_fit_) {
       parameters_ = fit(recent_, {.tolerance = fit_tolerance}).hyperparameters();
-      next_fit_ = count_ + std::clamp<Index>(count_ / 3, 1, capacity);
+      next_fit_ = count_ + std::clamp<Index>(count_ / refit_divisor, 1, capacity);
     }
     if (weights_.size() > capacity) {
       merge_closest_pair();
@@ -64,7 +64,7 @@ class CostModel {
   [[nodiscard]] GaussianProcess condition() const {
     Observations data = merged_;
     data.noise_variances =
-        parameters_.noise_variance * weights_.cwiseMax(least_weight).cwiseInverse();
+        parameters_.noise_variance * weights_.cwiseMax(min_weight).cwiseInverse();
     return {data,
             Radial<Matern52>{},
             {.length_scales = parameters_.length_scales,
@@ -86,39 +86,42 @@ class CostModel {
  private:
   static constexpr double fit_tolerance = 0.05;
   static constexpr double nugget = 1e-8;
-  static constexpr double least_weight = 1e-6;
+  static constexpr double min_weight = 1e-6;
+  static constexpr Index first_fit_count = 4;
+  static constexpr Index refit_divisor = 3;  // refit when the count has grown by a third
 
-  /// A row just past the end is appended.
+  /// Appends a row if `row` equals the row count.
   static void store(Observations& data, Index row, const Vector& inputs, double cost) {
     data.points.conservativeResize(std::max(data.points.rows(), row + 1), inputs.size());
     data.values.conservativeResize(data.points.rows());
-    std::ranges::copy(inputs, data.points.row(row).begin());
+    data.points.row(row) = inputs;
     data.values[row] = cost;
   }
 
-  /// The pair with the least squared distance, in length scales, times the lesser weight.
+  /// Merges the pair that minimises the squared distance, in length scales, times the smaller
+  /// weight.
   void merge_closest_pair() {
     const Matrix scaled = merged_.points * parameters_.length_scales.cwiseInverse().asDiagonal();
     Index kept = 0;
     Index removed = 1;
-    double least = infinity;
+    double min_loss = infinity;
     for (Index second = 1; second < scaled.rows(); ++second) {
       const Eigen::ArrayXd distances =
           compute_distances(scaled.topRows(second), get_row(scaled, second));
       for (Index first = 0; first < second; ++first) {
         if (const double loss =
                 distances[first] * distances[first] * std::min(weights_[first], weights_[second]);
-            loss < least) {
-          least = loss;
+            loss < min_loss) {
+          min_loss = loss;
           kept = first;
           removed = second;
         }
       }
     }
-    const double share = weights_[removed] / (weights_[kept] + weights_[removed]);
+    const double removed_fraction = weights_[removed] / (weights_[kept] + weights_[removed]);
     const Vector point = get_row(merged_.points, kept);
-    store(merged_, kept, point + share * (get_row(merged_.points, removed) - point),
-          std::lerp(merged_.values[kept], merged_.values[removed], share));
+    store(merged_, kept, point + removed_fraction * (get_row(merged_.points, removed) - point),
+          std::lerp(merged_.values[kept], merged_.values[removed], removed_fraction));
     weights_[kept] += weights_[removed];
     Rows rows = make_row_range(weights_.size());
     rows.erase(rows.begin() + removed);
@@ -127,12 +130,12 @@ class CostModel {
     weights_ = take_rows(weights_, rows);
   }
 
-  Observations recent_;  // a ring
+  Observations recent_;  // a ring buffer
   Observations merged_;
   Vector weights_;
   Hyperparameters parameters_;
   Index count_ = 0;
-  Index next_fit_ = 4;
+  Index next_fit_ = first_fit_count;
 };
 
 }  // namespace nashkit::detail

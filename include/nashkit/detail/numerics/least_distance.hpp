@@ -15,22 +15,22 @@ namespace nashkit::detail {
 class LeastDistance {
  public:
   /// Starts a problem, whose normals, limits and tolerances the caller then fills.
-  void reset(Index dimension, Index constraints) {
+  void reset(Index dimension, Index constraint_count) {
     dimension_ = dimension;
-    constraints_ = constraints;
-    if (dimension > normals_.rows() || constraints > normals_.cols()) {
+    constraint_count_ = constraint_count;
+    if (dimension > normals_.rows() || constraint_count > normals_.cols()) {
       const Index d = std::max(dimension, normals_.rows());
-      const Index m = std::max(constraints, normals_.cols());
-      const Index rank = std::min(d, m) + 1;
+      const Index m = std::max(constraint_count, normals_.cols());
+      const Index max_rank = std::min(d, m) + 1;
       normals_.resize(d, m);
-      basis_.resize(d, rank);
-      triangle_.resize(rank, rank);
+      basis_.resize(d, max_rank);
+      triangle_.resize(max_rank, max_rank);
       limits_.resize(m);
       tolerances_.resize(m);
       solution_.resize(d);
-      multipliers_.resize(rank);
-      exchange_.resize(rank);
-      active_.reserve(static_cast<std::size_t>(rank));
+      multipliers_.resize(max_rank);
+      dual_direction_.resize(max_rank);
+      active_.reserve(static_cast<std::size_t>(max_rank));
     }
     active_.clear();
     solution_.setZero();
@@ -49,12 +49,12 @@ class LeastDistance {
 
   /// False if no point meets the constraints.
   [[nodiscard]] bool solve() {
-    for (Index step = 0; step < 10 * (constraints_ + dimension_); ++step) {
-      const Index worst = most_violated();
+    for (Index step = 0; step < max_steps_per_size * (constraint_count_ + dimension_); ++step) {
+      const Index worst = find_most_violated();
       if (worst < 0) {
         return true;
       }
-      if (!enforce(worst)) {
+      if (!add_constraint(worst)) {
         break;
       }
     }
@@ -65,27 +65,29 @@ class LeastDistance {
 
   /// Makes `solution()` orthogonal to every normal.
   void remove_normals() {
-    for (Index j = 0; j < constraints_; ++j) {
-      if (orthogonalize(j) > dependent) {
-        solution() -= column(rank()).dot(solution()) * column(rank());
+    for (Index j = 0; j < constraint_count_; ++j) {
+      if (orthogonalize(j) > dependence_tolerance) {
+        solution() -= get_basis_column(get_rank()).dot(solution()) * get_basis_column(get_rank());
         active_.push_back(j);
       }
     }
   }
 
  private:
-  static constexpr double dependent = 1e-11;
+  static constexpr double dependence_tolerance = 1e-11;
+  static constexpr double rounding_factor = 16;
+  static constexpr Index max_steps_per_size = 10;  // for each constraint and coordinate
 
-  [[nodiscard]] Index rank() const { return std::ssize(active_); }
-  VectorRef column(Index k) { return basis_.col(k).head(dimension_); }
-  double violation(Index j) { return normal(j).dot(solution()) - limits_[j]; }
+  [[nodiscard]] Index get_rank() const { return std::ssize(active_); }
+  VectorRef get_basis_column(Index k) { return basis_.col(k).head(dimension_); }
+  double compute_violation(Index j) { return normal(j).dot(solution()) - limits_[j]; }
 
-  Index most_violated() {
+  Index find_most_violated() {
     Index worst = -1;
-    double most = 16 * epsilon * solution().norm();
-    for (Index j = 0; j < constraints_; ++j) {
-      if (const double excess = violation(j) - tolerances_[j]; excess > most) {
-        most = excess;
+    double max_excess = rounding_factor * epsilon * solution().norm();
+    for (Index j = 0; j < constraint_count_; ++j) {
+      if (const double excess = compute_violation(j) - tolerances_[j]; excess > max_excess) {
+        max_excess = excess;
         worst = j;
       }
     }
@@ -93,71 +95,74 @@ class LeastDistance {
   }
 
   /// Fills the next column of the QR factors of the active normals with normal j, and returns the
-  /// length of its new part. Gram-Schmidt needs two passes to stay orthogonal.
+  /// norm of its orthogonal component. Gram-Schmidt needs two passes to stay orthogonal.
   double orthogonalize(Index j) {
-    const Index next = rank();
-    column(next) = normal(j);
+    const Index next = get_rank();
+    get_basis_column(next) = normal(j);
     triangle_.col(next).head(next).setZero();
     for (int pass = 0; pass < 2; ++pass) {
       for (Index k = 0; k < next; ++k) {
-        const double along = column(k).dot(column(next));
-        triangle_(k, next) += along;
-        column(next) -= along * column(k);
+        const double coefficient = get_basis_column(k).dot(get_basis_column(next));
+        triangle_(k, next) += coefficient;
+        get_basis_column(next) -= coefficient * get_basis_column(k);
       }
     }
-    const double length = triangle_(next, next) = column(next).norm();
-    column(next) *= length > dependent ? 1 / length : 0;
+    const double length = triangle_(next, next) = get_basis_column(next).norm();
+    get_basis_column(next) *= length > dependence_tolerance ? 1 / length : 0;
     return length;
   }
 
-  /// Raises the multiplier of j until it holds, releasing constraints whose own falls to 0.
-  bool enforce(Index j) {
+  /// Raises the multiplier of constraint j until it holds, and drops each active constraint whose
+  /// multiplier reaches 0.
+  bool add_constraint(Index j) {
     for (double multiplier = 0;;) {
-      const Index next = rank();
+      const Index next = get_rank();
       const double length = orthogonalize(j);
-      double step = length > dependent ? violation(j) / (length * length) : infinity;
-      Index released = -1;
-      exchange_.head(next) = triangle_.col(next).head(next);
+      double step =
+          length > dependence_tolerance ? compute_violation(j) / (length * length) : infinity;
+      Index dropped = -1;
+      dual_direction_.head(next) = triangle_.col(next).head(next);
       for (Index k = next - 1; k >= 0; --k) {
-        exchange_[k] /= triangle_(k, k);
-        exchange_.head(k) -= exchange_[k] * triangle_.col(k).head(k);
-        if (exchange_[k] > dependent && multipliers_[k] < step * exchange_[k]) {
-          step = multipliers_[k] / exchange_[k];
-          released = k;
+        dual_direction_[k] /= triangle_(k, k);
+        dual_direction_.head(k) -= dual_direction_[k] * triangle_.col(k).head(k);
+        if (dual_direction_[k] > dependence_tolerance &&
+            multipliers_[k] < step * dual_direction_[k]) {
+          step = multipliers_[k] / dual_direction_[k];
+          dropped = k;
         }
       }
       if (step == infinity) {
         return false;
       }
-      solution() -= step * length * column(next);
-      multipliers_.head(next) -= step * exchange_.head(next);
+      solution() -= step * length * get_basis_column(next);
+      multipliers_.head(next) -= step * dual_direction_.head(next);
       multiplier += step;
-      if (released < 0) {
+      if (dropped < 0) {
         multipliers_[next] = multiplier;
         active_.push_back(j);
         return true;
       }
-      release(released);
+      drop_constraint(dropped);
     }
   }
 
   /// Drops an active constraint, and restores the triangle by Givens rotations.
-  void release(Index position) {
+  void drop_constraint(Index position) {
     active_.erase(active_.begin() + position);
-    for (Index k = position; k < rank(); ++k) {
+    for (Index k = position; k < get_rank(); ++k) {
       multipliers_[k] = multipliers_[k + 1];
       triangle_.col(k) = triangle_.col(k + 1);
     }
-    for (Index k = position; k < rank(); ++k) {
+    for (Index k = position; k < get_rank(); ++k) {
       const double length = std::hypot(triangle_(k, k), triangle_(k + 1, k));
       const double cosine = triangle_(k, k) / length;
       const double sine = triangle_(k + 1, k) / length;
       const auto rotate = [&](double& first, double& second) {
-        const double turned = cosine * first + sine * second;
+        const double rotated = cosine * first + sine * second;
         second = cosine * second - sine * first;
-        first = turned;
+        first = rotated;
       };
-      for (Index later = k; later < rank(); ++later) {
+      for (Index later = k; later < get_rank(); ++later) {
         rotate(triangle_(k, later), triangle_(k + 1, later));
       }
       for (Index row = 0; row < dimension_; ++row) {
@@ -167,7 +172,7 @@ class LeastDistance {
   }
 
   Index dimension_ = 0;
-  Index constraints_ = 0;
+  Index constraint_count_ = 0;
   Matrix normals_;
   Vector limits_;
   Vector tolerances_;
@@ -176,7 +181,7 @@ class LeastDistance {
   Matrix basis_;
   Matrix triangle_;
   Vector multipliers_;
-  Vector exchange_;
+  Vector dual_direction_;
 };
 
 }  // namespace nashkit::detail

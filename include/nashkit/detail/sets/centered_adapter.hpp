@@ -47,7 +47,7 @@ class CenteredAdapter {
     }
   }
 
-  /// Shrinking the set toward its centre by the fraction f leaves room for a ball of f * radius.
+  /// Shrinking the set toward its centre by the fraction f gives a margin of f * radius.
   void inset(VectorRef x, VectorRef probe) const {
     const double root = std::sqrt(dimension());
     const double reach = std::min(probe.maxCoeff() * root, radius_ / 2);
@@ -75,7 +75,7 @@ template <CenteredSet Set>
   requires(!ShapedSet<Set>)
 struct ShapeOf<Set> : std::type_identity<CenteredAdapter<Set>> {};
 
-/// The richest form of a set: `Shaped<Set>{set}` is a `ShapedSet` if `Set` is probeable.
+/// A set, adapted if necessary: `Shaped<Set>{set}` is a `ShapedSet` if `Set` is probeable.
 template <ConvexSet Set>
 using Shaped = ShapeOf<Set>::type;
 

@@ -9,19 +9,21 @@
 
 namespace nashkit::detail {
 
-/// The length by which a coordinate is judged: its value, since bounds may be loose, but no more
-/// than its width, and near 0 a small part of its unit.
+/// The scale of a coordinate: |x|, because bounds may be loose, clamped between a fraction of
+/// `unit` and `width`.
 template <class Value>
 Value nominal_length(const Value& x, const Value& width, const Value& unit = 1) {
-  return take_min(width, take_max(take_abs(x), 0.01 * take_min(width, unit)));
+  constexpr double min_unit_fraction = 0.01;
+  return take_min(width, take_max(take_abs(x), min_unit_fraction * take_min(width, unit)));
 }
 
-/// The same for a difference, which rounding hurts more than a wide probe does.
+/// The scale for a finite difference. Its lower bound is larger, to limit the rounding error.
 inline double working_length(double x, double width, double unit = 1) {
-  return std::max(nominal_length(x, width, unit), std::min(width, unit) / 8);
+  constexpr double min_unit_fraction = 0.125;
+  return std::max(nominal_length(x, width, unit), min_unit_fraction * std::min(width, unit));
 }
 
-/// The length that a first step may safely cover.
+/// The maximum length of the first step.
 template <class Value>
 Value opening_length(const Value& x, const Value& width, const Value& unit = 1) {
   return take_min(width, take_max(2 * take_abs(x), unit));
@@ -37,12 +39,15 @@ inline Vector compute_lengths(const VectorView& x, const VectorView& widths,
   return lengths;
 }
 
-/// A unit that was estimated at a kink can be far too large. A coordinate that is not 0 limits it.
+/// Limits each of `units` by the size of its coordinate, unless that is 0. A unit that was
+/// estimated at a kink can be far too large.
 inline Vector limit_units(Vector units, const Vector& profile, const Vector& default_units) {
+  constexpr double max_unit_ratio = 8;
   for (Index k = 0; k < units.size(); ++k) {
-    units[k] = profile[k] == 0
-                   ? units[k]
-                   : std::min(units[k], std::max(default_units[k], 8 * std::abs(profile[k])));
+    units[k] =
+        profile[k] == 0
+            ? units[k]
+            : std::min(units[k], std::max(default_units[k], max_unit_ratio * std::abs(profile[k])));
   }
   return units;
 }
@@ -62,12 +67,16 @@ inline double compute_relative_norm(const Vector& change, const VectorView& size
 /// 0.
 template <ShapedSet Set>
 void fit_probe_in_set(const Set& set, const VectorView& widths, VectorRef x, VectorRef probe) {
+  constexpr double min_relative_probe = 4096 * epsilon;
+  constexpr double min_width_in_probes = 4;
+  constexpr double rounding_margin = 0.999;
   for_each_lane(x.size(), [&](auto at) {
-    const auto least = 4096 * epsilon * take_abs(at(x));
-    at.store(probe, choose(at(widths) > 4 * least, take_max(at(probe), least), 0));
+    const auto min_probe = min_relative_probe * take_abs(at(x));
+    at.store(probe, choose(at(widths) > min_width_in_probes * min_probe,
+                           take_max(at(probe), min_probe), 0));
   });
   set.inset(x, probe);
-  probe *= 0.999;
+  probe *= rounding_margin;
 }
 
 }  // namespace nashkit::detail

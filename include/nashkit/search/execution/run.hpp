@@ -1,7 +1,6 @@
 #pragma once
 
 #include <nashkit/detail/core/observer.hpp>
-#include <nashkit/detail/search/execution/attach_simulator.hpp>
 #include <nashkit/detail/search/execution/run_search.hpp>
 #include <nashkit/detail/search/execution/simulator_forms.hpp>
 #include <nashkit/search/execution/simulator.hpp>

@@ -70,7 +70,7 @@ class CommandFiles {
     }
   }
 
-  /// Of the arguments and the contents of the files, but not of where those lie.
+  /// A digest of the arguments and the files' contents. It does not depend on the files' paths.
   [[nodiscard]] std::string compute_version() const {
     std::uint64_t digest = compute_digest(template_text);
     for (const std::string& argument : arguments) {
@@ -120,7 +120,7 @@ class CommandFiles {
             File<InvalidArgument>{"argument", path, O_RDONLY}.read_range(0, 2) == "#!");
   }
 
-  /// As a shell finds it, and failing that in the working directory.
+  /// Searches PATH for `name`, and then the working directory.
   static std::filesystem::path find_program(const std::string& name) {
     const char* const search_path = name.contains('/') ? nullptr : std::getenv("PATH");
     for (const auto directory :
@@ -150,7 +150,7 @@ class CommandFiles {
     }
   }
 
-  /// The files of a directory may come in any order.
+  /// The digest of a directory does not depend on the order of its entries.
   static std::uint64_t compute_file_digest(const std::filesystem::path& path,
                                            std::uint64_t digest) {
     if (std::filesystem::is_directory(path)) {

@@ -37,7 +37,7 @@ namespace nashkit::detail {
 /// Runs the trials of a `Command`, on any number of threads at once.
 class CommandRunner {
  public:
-  /// Throws `InvalidArgument` if the command cannot work. `journal` may be empty.
+  /// Throws `InvalidArgument` if `command` is invalid. `journal` may be empty.
   CommandRunner(Command command, JournalLayout layout, const std::filesystem::path& journal)
       : command_{std::move(command)},
         layout_{std::move(layout)},
@@ -84,7 +84,7 @@ class CommandRunner {
                                          streams[2].get_descriptor()},
                              .timeout = command_.timeout.seconds};
       for (const InputTemplate& argument : arguments_) {
-        options.arguments.push_back(argument.fill(trial));
+        options.arguments.push_back(argument.substitute(trial));
       }
       const ProcessGroup group;
       const ProcessExit exit = group.run(options);
@@ -96,7 +96,7 @@ class CommandRunner {
       outcome.is_setup_error = exit.has_status(not_executable) || exit.has_status(not_found);
       outcome.reason = (exit.is_timed_out ? fmt::format("timeout after {} s", options.timeout)
                                           : exit.describe()) +
-                       quote_end(streams[streams[2].get_status().st_size > 0 ? 2 : 1]);
+                       quote_log_tail(streams[streams[2].get_status().st_size > 0 ? 2 : 1]);
     } catch (const std::exception& error) {
       outcome.reason = error.what();
     }
@@ -119,7 +119,7 @@ class CommandRunner {
     std::vector<InputTemplate> all = arguments_;
     all.push_back(input_);
     const auto is_used = [&](Index j) {
-      return std::ranges::any_of(all, [j](const InputTemplate& text) { return text.uses(j); });
+      return std::ranges::any_of(all, [j](const InputTemplate& text) { return text.has_field(j); });
     };
     std::string unknown_name;
     for (const InputTemplate& text : all) {
@@ -138,8 +138,8 @@ class CommandRunner {
     }
   }
 
-  /// The end of a log, before any backtrace.
-  static std::string quote_end(const Stream& log) {
+  /// The last characters of `log` that precede any backtrace.
+  static std::string quote_log_tail(const Stream& log) {
     constexpr off_t searched_bytes = 8192;
     constexpr std::size_t quoted_bytes = 400;
     const std::string tail = log.read_tail(searched_bytes);
@@ -172,7 +172,7 @@ class CommandRunner {
                             std::filesystem::copy_options::recursive);
     }
     if (!files_.input_name.empty()) {
-      write_file(directory / files_.input_name, input_.fill(trial));
+      write_file(directory / files_.input_name, input_.substitute(trial));
       std::filesystem::permissions(directory / files_.input_name, files_.template_permissions);
     }
     return directory;
@@ -188,17 +188,17 @@ class CommandRunner {
                     max_output_bytes);
       const OutputParser parser{text, layout_.outputs};
       if (const std::optional<Vector> outputs = parser.read_by_name()) {
-        gives_names_ = true;
+        has_named_outputs_ = true;
         return *outputs;
       }
       // A solver that stops early may have echoed its inputs, and Fortran's STOP exits with 0.
-      if (gives_names_ || ('\n' + errors.read_tail(max_output_bytes)).contains("\nSTOP ")) {
+      if (has_named_outputs_ || ('\n' + errors.read_tail(max_output_bytes)).contains("\nSTOP ")) {
         throw std::runtime_error{"it stopped without giving its outputs"};
       }
       return parser.read_by_position();
     } catch (const std::runtime_error& error) {
       throw std::runtime_error{
-          fmt::format("exit status 0, but {}{}", error.what(), quote_end(errors))};
+          fmt::format("exit status 0, but {}{}", error.what(), quote_log_tail(errors))};
     }
   }
 
@@ -207,7 +207,7 @@ class CommandRunner {
   CommandFiles files_;
   InputTemplate input_;
   std::vector<InputTemplate> arguments_;
-  mutable std::atomic<bool> gives_names_ = false;  // whether any trial has been read by name
+  mutable std::atomic<bool> has_named_outputs_ = false;  // whether any trial has been read by name
 };
 
 }  // namespace nashkit::detail

@@ -13,18 +13,19 @@
 
 namespace nashkit::detail {
 
-/// The last trials to end, if they all failed for one reason. A long streak is blamed on the
-/// simulator rather than on its points.
+/// The most recent finished trials, if they all failed for the same reason. A long streak is
+/// attributed to the simulator rather than to its points.
 class FailureStreak {
  public:
-  static constexpr Index least_length = 3;  ///< To blame a simulator that has never worked.
-  static constexpr Index sure_length = 10;  ///< To blame any.
+  static constexpr Index min_length = 3;          ///< Suffices if no trial has succeeded.
+  static constexpr Index conclusive_length = 10;  ///< Always suffices.
 
   explicit FailureStreak(const TrialHistory& history)
       : has_no_success_{history.get_output_count() == 0} {
     for (const Index id : history.get_finished_ids() | std::views::reverse) {
       const JournalEntry& entry = history.get_entry(id);
-      if (entry.event != TrialEvent::failed || (!ids_.empty() && !are_alike(entry.note, reason_))) {
+      if (entry.event != TrialEvent::failed ||
+          (!ids_.empty() && !are_reasons_equivalent(entry.note, reason_))) {
         break;
       }
       reason_ = ids_.empty() ? entry.note : reason_;
@@ -32,28 +33,28 @@ class FailureStreak {
     }
   }
 
-  /// Numbers, such as those of the point and the directory, may differ.
-  static bool are_alike(std::string_view first, std::string_view second) {
+  /// Compares only the letters, because coordinates and directory numbers differ between trials.
+  static bool are_reasons_equivalent(std::string_view first, std::string_view second) {
     return std::ranges::equal(first | std::views::filter(is_letter),
                               second | std::views::filter(is_letter));
   }
 
-  /// The latest first.
+  /// The trial ids, most recent first.
   [[nodiscard]] const Rows& get_ids() const { return ids_; }
   [[nodiscard]] const std::string& get_reason() const { return reason_; }
 
   /// Whether a resumed search should test if the simulator has been repaired.
-  [[nodiscard]] bool is_suspect() const {
-    return std::ssize(ids_) >= (has_no_success_ ? least_length : sure_length);
+  [[nodiscard]] bool needs_retest() const {
+    return std::ssize(ids_) >= (has_no_success_ ? min_length : conclusive_length);
   }
 
-  /// Whether to stop a run in which `run_count` trials have ended. A simulator that returns NaN has
-  /// run, and has judged the point.
+  /// Whether to stop a run in which `run_count` trials have ended. Non-finite outputs never stop
+  /// it, because the simulator did run.
   [[nodiscard]] bool should_stop(Index run_count, Index budget, bool is_setup_error) const {
     const Index early_length =
-        is_setup_error ? least_length : std::clamp(budget / 2, least_length, sure_length);
+        is_setup_error ? min_length : std::clamp(budget / 2, min_length, conclusive_length);
     return std::min(std::ssize(ids_), run_count) >=
-               (has_no_success_ ? early_length : sure_length) &&
+               (has_no_success_ ? early_length : conclusive_length) &&
            !reason_.starts_with("outputs not finite");
   }
 

@@ -49,14 +49,14 @@ class InputTemplate {
     suffix_ = text.substr(copied);
   }
 
-  [[nodiscard]] bool uses(Index variable) const {
+  [[nodiscard]] bool has_field(Index variable) const {
     return std::ranges::contains(fields_, variable, &Field::variable);
   }
 
   /// A word in braces that is no variable, or empty.
   [[nodiscard]] const std::string& get_unknown_name() const { return unknown_name_; }
 
-  [[nodiscard]] std::string fill(const Trial& trial) const {
+  [[nodiscard]] std::string substitute(const Trial& trial) const {
     std::string text;
     for (const Field& field : fields_) {
       text += field.prefix + format_field(field, trial);

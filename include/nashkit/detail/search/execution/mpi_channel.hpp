@@ -12,23 +12,25 @@
 
 namespace nashkit::detail {
 
-/// A private copy of a communicator, so that our messages and the simulator's never meet. MPI keeps
-/// the messages between two ranks in order, so each trial or outcome goes as a few plain arrays.
+/// A private copy of a communicator, which separates the search's messages from the simulator's.
+/// MPI keeps the messages between two ranks in order, so each trial or outcome goes as a few plain
+/// arrays.
 class MpiChannel {
  public:
   explicit MpiChannel(MPI_Comm parent) {
-    int started = 0;
-    MPI_Initialized(&started);
-    require(started != 0, "MPI is not initialised; call MPI_Init before nashkit::mpi::search");
-    int finished = 0;
-    MPI_Finalized(&finished);
-    require(finished == 0, "MPI is finalised; call nashkit::mpi::search before MPI_Finalize");
+    int is_initialized = 0;
+    MPI_Initialized(&is_initialized);
+    require(is_initialized != 0,
+            "MPI is not initialised; call MPI_Init before nashkit::mpi::search");
+    int is_finalized = 0;
+    MPI_Finalized(&is_finalized);
+    require(is_finalized == 0, "MPI is finalised; call nashkit::mpi::search before MPI_Finalize");
     require(parent != MPI_COMM_NULL,
             "communicator is MPI_COMM_NULL; only the ranks of a communicator may call "
             "nashkit::mpi::search");
-    int is_inter = 0;
-    MPI_Comm_test_inter(parent, &is_inter);
-    require(is_inter == 0,
+    int is_intercommunicator = 0;
+    MPI_Comm_test_inter(parent, &is_intercommunicator);
+    require(is_intercommunicator == 0,
             "communicator is an intercommunicator; merge it with MPI_Intercomm_merge");
     MPI_Comm_dup(parent, &communicator_);
     // No return code is read below. After a failure of MPI, the journal is the way to recover.
@@ -59,18 +61,18 @@ class MpiChannel {
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
 
-  /// The sender of a message that has arrived, if any has.
-  [[nodiscard]] std::optional<int> sender() const {
-    int arrived = 0;
+  /// The rank of the sender of a pending message, if there is one.
+  [[nodiscard]] std::optional<int> find_sender() const {
+    int has_message = 0;
     MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_, &arrived, &status);
-    return arrived != 0 ? std::optional{status.MPI_SOURCE} : std::nullopt;
+    MPI_Iprobe(MPI_ANY_SOURCE, 0, communicator_, &has_message, &status);
+    return has_message != 0 ? std::optional{status.MPI_SOURCE} : std::nullopt;
   }
 
-  /// Sleeps between looks, because a blocking receive spins on a core that a simulation could use.
-  [[nodiscard]] int await_sender() const {
+  /// Sleeps between polls, because a blocking receive spins on a core that a simulation could use.
+  [[nodiscard]] int wait_for_sender() const {
     while (true) {
-      if (const std::optional<int> found = sender()) {
+      if (const std::optional<int> found = find_sender()) {
         return *found;
       }
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
@@ -78,30 +80,31 @@ class MpiChannel {
   }
 
   template <class... Arrays>
-  void send(int to, const Arrays&... arrays) const {
-    (MPI_Send(arrays.data(), static_cast<int>(arrays.size()), type(arrays.data()), to, 0,
-              communicator_),
+  void send(int destination, const Arrays&... arrays) const {
+    (MPI_Send(arrays.data(), static_cast<int>(arrays.size()), get_datatype(arrays.data()),
+              destination, 0, communicator_),
      ...);
   }
 
   template <class Array>
-  [[nodiscard]] Array receive(int from) const {
+  [[nodiscard]] Array receive(int source) const {
     Array array;
     MPI_Status status;
     int count = 0;
-    MPI_Probe(from, 0, communicator_, &status);
-    MPI_Get_count(&status, type(array.data()), &count);
+    MPI_Probe(source, 0, communicator_, &status);
+    MPI_Get_count(&status, get_datatype(array.data()), &count);
     array.resize(count);
-    MPI_Recv(array.data(), count, type(array.data()), from, 0, communicator_, MPI_STATUS_IGNORE);
+    MPI_Recv(array.data(), count, get_datatype(array.data()), source, 0, communicator_,
+             MPI_STATUS_IGNORE);
     return array;
   }
 
   using Words = std::vector<std::uint64_t>;
 
  private:
-  static MPI_Datatype type(const double* /*data*/) { return MPI_DOUBLE; }
-  static MPI_Datatype type(const char* /*data*/) { return MPI_CHAR; }
-  static MPI_Datatype type(const std::uint64_t* /*data*/) { return MPI_UINT64_T; }
+  static MPI_Datatype get_datatype(const double* /*data*/) { return MPI_DOUBLE; }
+  static MPI_Datatype get_datatype(const char* /*data*/) { return MPI_CHAR; }
+  static MPI_Datatype get_datatype(const std::uint64_t* /*data*/) { return MPI_UINT64_T; }
 
   MPI_Comm communicator_ = MPI_COMM_NULL;
   int rank_ = 0;

@@ -12,33 +12,33 @@
 
 namespace nashkit::detail {
 
-/// Rank 0's view of the other ranks. It dismisses them when it ends, also by an exception.
+/// Runs trials on the ranks above 0. Its destructor sends each the empty message that stops it.
 class MpiExecutor final : public Executor {
  public:
   explicit MpiExecutor(const MpiChannel& channel) : channel_{&channel} {
     for (int rank = channel.size() - 1; rank > 0; --rank) {
-      idle_.push_back(rank);
+      idle_ranks_.push_back(rank);
     }
   }
   ~MpiExecutor() override {
-    for (const int rank : idle_) {
+    for (const int rank : idle_ranks_) {
       channel_->send(rank, MpiChannel::Words{});
     }
   }
 
-  [[nodiscard]] Index size() const override { return channel_->size() - 1; }
+  [[nodiscard]] Index get_worker_count() const override { return channel_->size() - 1; }
 
   void start(const Trial& trial) override {
-    channel_->send(idle_.back(),
+    channel_->send(idle_ranks_.back(),
                    MpiChannel::Words{static_cast<std::uint64_t>(trial.id), trial.seed},
                    trial.point);
-    idle_.pop_back();
+    idle_ranks_.pop_back();
   }
 
-  [[nodiscard]] bool ready() override { return channel_->sender().has_value(); }
+  [[nodiscard]] bool has_outcome() override { return channel_->find_sender().has_value(); }
 
   [[nodiscard]] TrialOutcome collect() override {
-    const int rank = idle_.emplace_back(channel_->await_sender());
+    const int rank = idle_ranks_.emplace_back(channel_->wait_for_sender());
     const auto words = channel_->receive<MpiChannel::Words>(rank);
     return {.id = static_cast<Index>(words[0]),
             .event = static_cast<TrialEvent>(words[1]),
@@ -48,16 +48,16 @@ class MpiExecutor final : public Executor {
             .is_setup_error = words[2] != 0};
   }
 
-  /// The other side: runs rank 0's trials until an empty message dismisses this rank.
-  static void serve(const MpiChannel& channel, const TrialRunner& evaluate) {
+  /// The loop of a rank above 0: it runs trials until it receives an empty message.
+  static void run_worker(const MpiChannel& channel, const TrialRunner& run_trial) {
     while (true) {
-      const auto words = channel.receive<MpiChannel::Words>(channel.await_sender());
+      const auto words = channel.receive<MpiChannel::Words>(channel.wait_for_sender());
       if (words.empty()) {
         return;
       }
-      const TrialOutcome outcome = evaluate({.id = static_cast<Index>(words[0]),
-                                             .point = channel.receive<Vector>(0),
-                                             .seed = words[1]});
+      const TrialOutcome outcome = run_trial({.id = static_cast<Index>(words[0]),
+                                              .point = channel.receive<Vector>(0),
+                                              .seed = words[1]});
       channel.send(0,
                    MpiChannel::Words{words[0], static_cast<std::uint64_t>(outcome.event),
                                      static_cast<std::uint64_t>(outcome.is_setup_error)},
@@ -67,7 +67,7 @@ class MpiExecutor final : public Executor {
 
  private:
   const MpiChannel* channel_;
-  std::vector<int> idle_;
+  std::vector<int> idle_ranks_;
 };
 
 }  // namespace nashkit::detail

@@ -19,7 +19,7 @@
 
 namespace nashkit::detail {
 
-/// Reads a program's outputs from the text that it wrote. Where it cannot be sure, it throws
+/// Reads a program's outputs from the text that it wrote. If the text is ambiguous, it throws
 /// `std::runtime_error` with the reason.
 class OutputParser {
  public:

@@ -28,8 +28,8 @@
 
 namespace nashkit::detail {
 
-/// Keeps the workers busy with a search's trials until it is done. However the loop ends, it first
-/// waits for the trials that are running and records them, since they are already paid for.
+/// Dispatches a search's trials to the workers until it is done. On every exit path it first waits
+/// for the running trials and records their results.
 class SearchLoop {
  public:
   SearchLoop(Search& search, Index worker_count, ErasedObserver<Search> observer)
@@ -40,10 +40,10 @@ class SearchLoop {
     }
   }
 
-  /// Any thread may call it, as soon as the simulator has returned.
-  void hold_result(const Trial& trial, const TrialOutcome& outcome) {
+  /// Writes a result to the recovery file. It is thread-safe.
+  void save_to_recovery(const Trial& trial, const TrialOutcome& outcome) {
     if (recovery_ && outcome.event == TrialEvent::done) {
-      recovery_->hold(trial, outcome.measurement);
+      recovery_->save(trial, outcome.measurement);
     }
   }
 
@@ -60,7 +60,7 @@ class SearchLoop {
     progress_.finish();
     errors_.throw_if_any();
     SearchResult result = search_->result();
-    if (stopped_ && result.status == Status::running) {
+    if (is_stopped_ && result.status == Status::running) {
       const bool has_no_answer = !stop_message_.empty() && result.point.size() == 0;
       result.status = has_no_answer ? Status::infeasible : Status::stopped;
       result.message =
@@ -76,10 +76,11 @@ class SearchLoop {
     return store_->get_history().get_interruption_count(id);
   }
 
-  /// Gives up on the trials that keep killing the process, and tests a simulator that kept failing.
+  /// Retests a simulator that failed repeatedly, and queues the pending trials. A trial that was
+  /// interrupted `max_attempts` times becomes a failure.
   void resume() {
-    if (const FailureStreak streak{store_->get_history()}; streak.is_suspect()) {
-      test_repair(streak);
+    if (const FailureStreak streak{store_->get_history()}; streak.needs_retest()) {
+      retest_simulator(streak);
     }
     for (Trial& trial : search_->pending()) {
       if (count_interruptions(trial.id) >= max_attempts) {
@@ -87,13 +88,13 @@ class SearchLoop {
             trial.id,
             fmt::format("the process died during each of {} starts of this trial", max_attempts));
       } else {
-        waiting_.push_back(std::move(trial));
+        queued_.push_back(std::move(trial));
       }
     }
   }
 
   /// Runs the last failure again. Unless it fails as before, the whole streak is run again.
-  void test_repair(const FailureStreak& streak) {
+  void retest_simulator(const FailureStreak& streak) {
     Rows ids = streak.get_ids();
     const JournalEntry last = store_->get_entry(ids.front());
     ids.erase(ids.begin());
@@ -108,7 +109,8 @@ class SearchLoop {
       search_->fail(trial.id, outcome.reason);
     }
     const JournalEntry& retested = store_->get_entry(trial.id);
-    if (retested.event == TrialEvent::done || !FailureStreak::are_alike(retested.note, last.note)) {
+    if (retested.event == TrialEvent::done ||
+        !FailureStreak::are_reasons_equivalent(retested.note, last.note)) {
       store_->reopen(ids, "the simulator has been repaired");
     }
   }
@@ -118,42 +120,42 @@ class SearchLoop {
       step();
     } catch (...) {
       errors_.add(std::current_exception());
-      stopped_ = true;
+      is_stopped_ = true;
     }
   }
 
   /// Choosing a point takes time, so any result that has arrived is recorded first. A trial's last
-  /// start runs alone, so that a crash is blamed on no other.
+  /// start runs alone, so that a crash is attributed only to it.
   void start_trials() {
-    while (!stopped_ && !is_exclusive_ && std::ssize(running_) < executor_->size() &&
-           !executor_->ready()) {
-      if (waiting_.empty()) {
+    while (!is_stopped_ && !is_exclusive_ && std::ssize(running_) < executor_->get_worker_count() &&
+           !executor_->has_outcome()) {
+      if (queued_.empty()) {
         if (search_->done()) {
           return;
         }
-        waiting_.push_back(search_->ask());
+        queued_.push_back(search_->ask());
       } else {
-        const bool is_last_start = count_interruptions(waiting_.front().id) + 1 >= max_attempts;
+        const bool is_last_start = count_interruptions(queued_.front().id) + 1 >= max_attempts;
         if (is_last_start && !running_.empty()) {
           return;
         }
-        store_->record_event(waiting_.front().id, TrialEvent::asked);
+        store_->record_event(queued_.front().id, TrialEvent::asked);
         is_exclusive_ = is_last_start;
       }
-      executor_->start(waiting_.front());
-      running_.push_back(std::move(waiting_.front()));
-      waiting_.erase(waiting_.begin());
+      executor_->start(queued_.front());
+      running_.push_back(std::move(queued_.front()));
+      queued_.erase(queued_.begin());
     }
   }
 
   void finish_trials() {
     do {
       record(executor_->collect());
-    } while (executor_->ready());
+    } while (executor_->has_outcome());
     if (search_->options().progress) {
       show_progress(search_->progress());
     }
-    stopped_ = stopped_ || !observer_(*search_);
+    is_stopped_ = is_stopped_ || !observer_(*search_);
   }
 
   void show_progress(const SearchProgress& progress) {
@@ -178,7 +180,7 @@ class SearchLoop {
         std::count(retried_ids_.begin(), retried_ids_.end(), trial.id) + 1 < max_attempts) {
       retried_ids_.push_back(trial.id);
       search_->retry(trial.id, outcome.reason);
-      waiting_.push_back(std::move(trial));
+      queued_.push_back(std::move(trial));
     } else if (outcome.event != TrialEvent::done) {
       search_->fail(trial.id, outcome.reason);
       check_streak(outcome.is_setup_error);
@@ -187,20 +189,19 @@ class SearchLoop {
     }
   }
 
-  /// If it cannot be told, the recovery file keeps it.
-
+  /// If `Search::tell` throws, the result stays in the recovery file.
   void tell_result(const Trial& trial, const TrialOutcome& outcome) {
-    hold_result(trial, outcome);
+    save_to_recovery(trial, outcome);
     search_->tell(trial.id, outcome.measurement.outputs, outcome.measurement.variances);
     if (recovery_) {
-      recovery_->release(trial.id);
+      recovery_->erase(trial.id);
     }
   }
 
   void check_streak(bool is_setup_error) {
     const FailureStreak streak{store_->get_history()};
     if (streak.should_stop(run_count_, search_->options().evaluations, is_setup_error)) {
-      stopped_ = true;
+      is_stopped_ = true;
       stop_message_ = fmt::format(
           "The search stopped after {} trials in a row failed alike: {}. Call it again once the "
           "simulator is repaired, and they are run again at no cost to the budget. If only those "
@@ -214,7 +215,7 @@ class SearchLoop {
   Executor* executor_ = nullptr;
   std::optional<RecoveryFile> recovery_;
   ErasedObserver<Search> observer_;
-  std::vector<Trial> waiting_;  // asked for, but not running: left by an earlier run, or to retry
+  std::vector<Trial> queued_;  // pending but not running: resumed, or to be retried
   std::vector<Trial> running_;
   std::vector<Index> retried_ids_;  // an id occurs once for each retry
   ProgressLine progress_{stderr};
@@ -222,7 +223,7 @@ class SearchLoop {
   Index run_count_ = 0;
   std::string stop_message_;
   bool is_exclusive_ = false;  // whether the running trial must run alone
-  bool stopped_ = false;
+  bool is_stopped_ = false;
 };
 
 }  // namespace nashkit::detail

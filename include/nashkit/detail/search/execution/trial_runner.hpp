@@ -14,7 +14,7 @@
 
 namespace nashkit::detail {
 
-/// What became of one call of the simulator.
+/// The outcome of one call of the simulator.
 struct TrialOutcome {
   Index id = 0;
   TrialEvent event = TrialEvent::done;

@@ -36,7 +36,7 @@ inline bool is_signature(std::string_view cell) { return to_lower(cell).starts_w
 
 inline bool has_all_columns(const Rows& columns) { return !std::ranges::contains(columns, -1); }
 
-/// The columns y1, y2, ..., as far as they go.
+/// Claims the consecutively numbered columns y1, y2, ...
 inline Rows claim_numbered_columns(csv::Sheet& sheet) {
   Rows columns;
   while (!sheet.find_columns(fmt::format("y{}", columns.size() + 1)).empty()) {
@@ -45,7 +45,7 @@ inline Rows claim_numbered_columns(csv::Sheet& sheet) {
   return columns;
 }
 
-/// One for each output, or none.
+/// Claims a variance column for each output, or none.
 inline Rows claim_variance_columns(csv::Sheet& sheet, const std::vector<std::string>& outputs) {
   const Rows columns = sheet.claim_columns(list_header_names(outputs, format_variance_cell));
   if (!has_all_columns(columns) && std::ranges::count(columns, -1) < std::ssize(columns)) {
@@ -134,7 +134,7 @@ class Columns {
     return names;
   }
 
-  int version = 0;  ///< Of the format.
+  int version = 0;  ///< The format's version.
   Index trial = 0;
   Index seed = 0;
   Index status = 0;
@@ -169,7 +169,7 @@ class Columns {
   }
 
   void find_unnamed_outputs() {
-    // Names that only start like the numbered ones are not those.
+    // A name that merely has a numbered name as a prefix is not a numbered column.
     const bool is_numbered = !sheet_->find_columns("y1").empty() &&
                              (note == status + 2 || !sheet_->find_columns("y2").empty());
     outputs = is_numbered

@@ -22,11 +22,10 @@
 
 /// The journal's columns, and how they are written:
 ///
-///     trial,seed,<variables>,status,<outputs>[,<variance:output>],note,nashkit_journal_v2[,<the
-///     user's>]
+///     trial,seed,<variables>,status,<outputs>[,<variance:output>],note,nashkit_journal_v2[,<added>]
 ///
-/// The format's version is a column's name because pandas and spreadsheets know no comment lines.
-/// That column holds a `Stamp`, and follows ours so that a line cut short is plain to see. Format 1
+/// The format's version is a column's name because pandas and spreadsheets do not support comment
+/// lines. That column holds a `Stamp`, and is last so that a truncated line is detectable. Format 1
 /// has no labels, only the fingerprint in a stamp, and no apostrophes after semicolons.
 namespace nashkit::detail::journal {
 
@@ -66,14 +65,14 @@ struct Stamp {
   }
 
   std::uint64_t space = 0;
-  std::string version{};  ///< Of the simulator.
+  std::string version{};  ///< The simulator's version.
   Index start = 0;
 };
 
 /// One line of a journal.
 struct Line {
   JournalEntry entry{};       ///< It keeps any outputs that the line has, also if it is not `done`.
-  std::string added_cells{};  ///< Those of the user's own columns, each after a comma.
+  std::string added_cells{};  ///< The cells of the user's columns, each after a comma.
   std::size_t number = 0;
 };
 
@@ -83,14 +82,13 @@ struct Contents {
   std::vector<std::string> outputs{};
   bool has_variances = false;
   std::string title{};                     ///< The lines above the header.
-  std::vector<std::string> added_names{};  ///< Of the user's own columns.
+  std::vector<std::string> added_names{};  ///< The names of the user's own columns.
   std::optional<std::uint64_t> space{};    ///< Unknown until a line has a stamp.
-  std::string version{};                   ///< Of the simulator, or empty.
-                          /// A column that is placed like a variable and varies, but that the
-                          /// search does not name.
+  std::string version{};                   ///< The simulator's version, or empty.
+  /// The name of a non-constant column among the variables that is not a variable of the search.
   std::string other_variable{};
   std::vector<Line> lines{};
-  std::string incomplete_line{};  ///< A last line that may have been cut short.
+  std::string incomplete_line{};  ///< A last line that may be truncated.
 
   [[nodiscard]] bool has_results() const {
     return std::ranges::any_of(

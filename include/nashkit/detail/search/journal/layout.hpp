@@ -6,7 +6,6 @@
 #include <iterator>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/search/output_map.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/factors.hpp>
@@ -29,7 +28,8 @@ namespace nashkit::detail {
   return hash;
 }
 
-/// A problem's variables and outputs as files name them, and what tells its journal from another's.
+/// A problem's variables and outputs as files name them, and the fingerprint that identifies its
+/// journal.
 struct JournalLayout {
   /// The space alone identifies a journal, so that it can resume with other options.
   static JournalLayout describe(const Factors& product, const OutputList& named_outputs) {
@@ -39,9 +39,11 @@ struct JournalLayout {
       layout.labels.push_back(axis.labels);
       layout.values.push_back(axis.values);
       const std::array numbers{axis.lower, axis.upper, static_cast<double>(axis.kind)};
-      layout.space = compute_fingerprint(to_row_matrix(to_vector(numbers.data(), 3)), layout.space);
+      layout.space =
+          compute_fingerprint(Matrix::Map(numbers.data(), 1, numbers.size()), layout.space);
       if (!axis.values.empty()) {
-        layout.space = compute_fingerprint(to_row_matrix(to_vector(axis.values)), layout.space);
+        layout.space = compute_fingerprint(
+            Matrix::Map(axis.values.data(), 1, std::ssize(axis.values)), layout.space);
       }
     }
     for (const Factor& factor : product.factors) {

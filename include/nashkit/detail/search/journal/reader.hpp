@@ -31,7 +31,7 @@
 
 namespace nashkit::detail::journal {
 
-/// Reads the text of a journal. Anything it cannot be sure of is an error that names the line.
+/// Reads the text of a journal. Ambiguous content is an error that names the line.
 class Reader {
  public:
   /// `layout` may be null. Errors start with `source`.
@@ -79,7 +79,7 @@ class Reader {
   }
 
  private:
-  /// Each line is on disk before the next begins, so a crash can only cut the last one.
+  /// Each line is on disk before the next begins, so a crash can truncate only the last one.
   bool accept_row(const csv::Record& record) {
     if (is_signature(record.get_cell(record.cells.size() - 1)) && score_header(record) > 1) {
       sheet_.throw_error(
@@ -111,7 +111,7 @@ class Reader {
     return cells;
   }
 
-  /// Empty if the cell is.
+  /// Returns no value for an empty cell.
   [[nodiscard]] std::optional<std::uint64_t> read_count(const csv::Record& record, Index column,
                                                         std::uint64_t limit) const {
     const std::optional<std::uint64_t> exact =
@@ -126,7 +126,7 @@ class Reader {
     return static_cast<std::uint64_t>(value);
   }
 
-  /// A typed line may have none.
+  /// A line that the user added may have no stamp.
   Index read_stamp(const csv::Record& record) {
     if (csv::is_missing(record.get_cell(columns_.stamp))) {
       return 0;
@@ -208,7 +208,7 @@ class Reader {
                                .number = record.line});
   }
 
-  /// Numbers the typed lines that have no id, and checks that the lines of each trial agree.
+  /// Assigns ids to the lines that have none, and checks that the lines of each trial agree.
   void check_trials() {
     Index next_id = 0;
     for (const Line& line : contents_.lines) {

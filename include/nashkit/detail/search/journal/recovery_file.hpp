@@ -28,12 +28,12 @@ namespace nashkit::detail {
 
 /// A file beside the journal that holds each result from the moment that the simulator returns
 /// until it is in the journal. Choosing a point may delay that by seconds, and a full disk prevent
-/// it. It also records a Ctrl-C, so that the trials that were running are not blamed for a crash.
+/// it. It also records a Ctrl-C, so that the running trials do not count as crashes.
 ///
-/// It is 64-bit words: the Ctrl-C flag, and then for each result a digest of its other words, its
-/// id, its seed, three sizes, and its point, outputs and variances. Its space is reserved in
-/// advance. It is not synchronised to disk, and a write that fails is ignored, since the journal
-/// comes next.
+/// It consists of 64-bit words: the Ctrl-C flag, and then for each result a digest of its other
+/// words, its id, its seed, three sizes, and its point, outputs and variances. Its space is
+/// reserved in advance. It is not synchronised to disk, and a write that fails is ignored, because
+/// the journal is the durable record.
 class RecoveryFile {
  public:
   struct Contents {
@@ -50,18 +50,18 @@ class RecoveryFile {
     std::vector<double> words(bytes.size() / word_size);
     std::copy_n(bytes.data(), words.size() * word_size, reinterpret_cast<char*>(words.data()));
     Contents contents{.was_interrupted = !words.empty() && words[0] != 0};
-    for (std::size_t first = 1; first + head_size <= words.size();) {
+    for (std::size_t first = 1; first + header_size <= words.size();) {
       const auto head = [&](std::size_t k) {
         return std::bit_cast<std::uint64_t>(words[first + k]);
       };
-      const std::size_t size = head_size + head(3) + head(4) + head(5);
+      const std::size_t size = header_size + head(3) + head(4) + head(5);
       if (std::max({head(3), head(4), head(5)}) > words.size() || first + size > words.size() ||
           head(0) != compute_digest(view_bytes(&words[first + 1], size - 1))) {
         break;
       }
       JournalEntry& entry =
           contents.results.emplace_back(TrialEvent::done, static_cast<Index>(head(1)), head(2));
-      const double* values = &words[first] + head_size;
+      const double* values = &words[first] + header_size;
       for (std::size_t k = 3; Vector* field : {&entry.point, &entry.outputs, &entry.noise}) {
         *field = to_vector(values, static_cast<Index>(head(k++)));
         values += field->size();
@@ -73,7 +73,7 @@ class RecoveryFile {
 
   RecoveryFile(const std::string& path, Index worker_count)
       : file_{"recovery file", path, O_RDWR | O_CREAT | O_TRUNC} {
-    const std::vector<double> zeros(worker_count * (head_size + max_variables + 2 * max_outputs) +
+    const std::vector<double> zeros(worker_count * (header_size + max_variables + 2 * max_outputs) +
                                     1);
     write(zeros, 0);
     struct sigaction action{};
@@ -99,13 +99,13 @@ class RecoveryFile {
       }
       interrupt_descriptor = -1;
     }
-    if (held_ids_.empty()) {
+    if (saved_ids_.empty()) {
       ::unlink(file_.path().c_str());
     }
   }
 
-  /// Any thread may call it. A result that is already held is not written again.
-  void hold(const Trial& trial, const Measurement& measurement) {
+  /// It is thread-safe. A result that is already saved is not written again.
+  void save(const Trial& trial, const Measurement& measurement) {
     std::vector<double> words{0, std::bit_cast<double>(trial.id),
                               std::bit_cast<double>(trial.seed)};
     const std::array fields{&trial.point, &measurement.outputs, &measurement.variances};
@@ -117,29 +117,29 @@ class RecoveryFile {
     }
     words[0] = std::bit_cast<double>(compute_digest(view_bytes(&words[1], words.size() - 1)));
     const std::scoped_lock lock{mutex_};
-    if (!std::ranges::contains(held_ids_, trial.id)) {
-      end_ = held_ids_.empty() ? 1 : end_;
+    if (!std::ranges::contains(saved_ids_, trial.id)) {
+      end_ = saved_ids_.empty() ? 1 : end_;
       write(words, end_);
       end_ += words.size();
-      held_ids_.push_back(trial.id);
+      saved_ids_.push_back(trial.id);
     }
   }
 
-  /// The result is in the journal, or is not valid.
-  void release(Index id) {
+  /// Call it once the result of trial `id` is in the journal, or is invalid.
+  void erase(Index id) {
     const std::scoped_lock lock{mutex_};
-    erase_rows_if(held_ids_, [id](Index held) { return held == id; });
+    erase_rows_if(saved_ids_, [id](Index held) { return held == id; });
   }
 
  private:
   static constexpr std::size_t word_size = sizeof(double);
-  static constexpr std::size_t head_size = 6;
+  static constexpr std::size_t header_size = 6;
 
   static std::string_view view_bytes(const double* words, std::size_t count) {
     return {reinterpret_cast<const char*>(words), count * word_size};
   }
 
-  /// The process then ends as it would have without a handler.
+  /// Sets the Ctrl-C flag, and ends the process as the default handler would.
   static void record_interrupt(int signal) {
     const double flag = 1;
     std::ignore = ::pwrite(interrupt_descriptor, &flag, word_size, 0);
@@ -156,7 +156,7 @@ class RecoveryFile {
 
   File<JournalError> file_;
   std::mutex mutex_;
-  Rows held_ids_;
+  Rows saved_ids_;
   std::size_t end_ = 1;
 };
 

@@ -24,7 +24,7 @@
 
 namespace nashkit::detail::csv {
 
-/// What a program leaves of a name: R replaces punctuation, and a user may change the case.
+/// Normalises a name for comparison: R replaces punctuation, and a user may change the case.
 inline std::string fold_name(std::string_view name) {
   std::string folded;
   for (const char letter : name) {
@@ -33,14 +33,14 @@ inline std::string fold_name(std::string_view name) {
   return folded.size() > 1 ? to_lower(folded) : folded;
 }
 
-/// As spreadsheets, R and pandas write a missing value.
+/// Whether `cell` is a missing value, as spreadsheets, R and pandas write it.
 inline bool is_missing(std::string_view cell) {
   constexpr std::array markers{"", "na", "nan", "-nan", "n/a", "#n/a", "<na>", "null", "none"};
   return cell.size() <= 4 && std::ranges::contains(markers, to_lower(cell));
 }
 
 /// A CSV text with a header, as people and programs save it: with commas, semicolons or tabs,
-/// decimal points or commas, and perhaps title rows. Whatever it cannot be sure of is a
+/// decimal points or commas, and perhaps title rows. Ambiguous content is a
 /// `JournalError` that names the line.
 class Sheet {
  public:
@@ -111,7 +111,7 @@ class Sheet {
   }
 
   /// For each name the column that has it, or -1. `cells` are the names as a journal writes them,
-  /// which take precedence. Each column is given out once.
+  /// which take precedence. Each column can be claimed once.
   Rows claim_columns(const std::vector<std::string>& cells) {
     Rows columns(cells.size(), -1);
     for (const bool is_exact : {true, false}) {
@@ -157,7 +157,7 @@ class Sheet {
     return columns;
   }
 
-  /// Learns the decimal mark from the numbers of these columns.
+  /// Detects the decimal mark from the numbers of these columns.
   void detect_decimal_mark(const Rows& columns) {
     bool has_comma = false;
     for (const Record& record : rows_) {
@@ -219,7 +219,7 @@ class Sheet {
   }
 
  private:
-  /// As 1,234 or 12.500.
+  /// Whether `cell` may have a thousands separator, as in 1,234 or 12.500.
   static bool may_have_thousands(std::string_view cell) {
     cell.remove_prefix(cell.starts_with('-') ? 1 : 0);
     const std::size_t mark = cell.size() - 4;
@@ -228,8 +228,8 @@ class Sheet {
            std::ranges::count_if(cell, is_digit) + 1 == std::ssize(cell);
   }
 
-  /// Programs change labels that look like numbers, truth values or missing values. One that is
-  /// changed must still fit only one label.
+  /// Programs change labels that look like numbers, truth values or missing values. A changed cell
+  /// must match exactly one label.
   [[nodiscard]] Index find_label(const Record& record, Index column,
                                  const std::vector<std::string>& labels) const {
     const std::string text = parse_text_cell(record.get_cell(column));

@@ -33,7 +33,7 @@ namespace nashkit::detail {
 class JournalWriter {
  public:
   /// Opens or creates the file, and waits at most `timeout` seconds for another run to release it.
-  /// A file that holds anything is not changed.
+  /// It does not change a non-empty file.
   JournalWriter(const std::string& path, JournalLayout layout, double timeout = 0)
       : layout_{std::move(layout)},
         contents_{.variables = layout_.variables, .outputs = layout_.outputs},
@@ -113,7 +113,7 @@ class JournalWriter {
   }
 
  private:
-  /// Whether the text is empty, or all that a crash left of this problem's first line.
+  /// Whether the text is empty, or a truncated header of this problem.
   [[nodiscard]] bool is_header_unfinished(std::string_view text) const {
     const std::string start = journal::format_header_start(layout_.variables);
     return trim(text).empty() || (text.find_first_of("\r\n") == std::string_view::npos &&
@@ -141,8 +141,7 @@ class JournalWriter {
     is_canonical_ = text == format_all();
   }
 
-  /// Names that do not fit are not guessed at: the columns stay numbered until a run names them
-  /// all.
+  /// If the number of names differs from the number of outputs, the columns stay numbered.
   void add_line(const JournalEntry& entry) {
     const bool is_result = entry.event == TrialEvent::done;
     if (contents_.has_results() ? has_numbered_outputs() : is_result) {
