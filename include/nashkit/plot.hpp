@@ -101,31 +101,29 @@ inline void plot_front(const SearchResult& result, const std::filesystem::path& 
 /// fraction of that objective's range, and the least such shortfall so far. For Nash, whose answer
 /// is not efficient, a difference either way counts.
 inline void plot_progress(const SearchResult& result, const std::filesystem::path& path) {
-  constexpr double least_shown = 1e-4;
+  constexpr double min_shortfall = 1e-4;
   const detail::PlotData data{result};
   const Matrix evaluated = data.normalize(result.evaluated_objectives);
-  const Vector answer =
-      detail::get_row(data.normalize(detail::to_row_matrix(result.objectives)), 0);
-  Matrix each(std::ssize(data.feasible), 2);
-  Matrix best(each.rows(), 2);
-  for (Index k = 0; k < each.rows(); ++k) {
-    const Vector excess =
-        detail::sum_scaled(detail::get_row(evaluated, data.feasible[k]), -1, answer);
-    const double lead = result.benefit_ratios.size() == 0 ? -detail::find_minimum(excess) : 0;
-    each(k, 0) = best(k, 0) = static_cast<double>(data.feasible[k] + 1);
-    each(k, 1) = std::max({detail::find_maximum(excess), lead, least_shown});
-    best(k, 1) = k == 0 ? each(k, 1) : std::min(each(k, 1), best(k - 1, 1));
+  const Vector answer = data.normalize(result.objectives.transpose()).row(0);
+  Matrix shortfalls(std::ssize(data.feasible), 2);
+  Matrix best(shortfalls.rows(), 2);
+  for (Index k = 0; k < shortfalls.rows(); ++k) {
+    const Vector excess = evaluated.row(data.feasible[k]).transpose() - answer;
+    const double largest_gain = result.benefit_ratios.size() == 0 ? -excess.minCoeff() : 0;
+    shortfalls(k, 0) = best(k, 0) = static_cast<double>(data.feasible[k] + 1);
+    shortfalls(k, 1) = std::max({excess.maxCoeff(), largest_gain, min_shortfall});
+    best(k, 1) = k == 0 ? shortfalls(k, 1) : std::min(shortfalls(k, 1), best(k - 1, 1));
   }
-  detail::require(each.rows() > 0,
+  detail::require(shortfalls.rows() > 0,
                   "no evaluation meets the constraints, so there is no progress to plot");
   detail::PlotLayers layers;
-  layers.add(each, "linetype 3 pointtype 7 pointsize 0.6 title 'each evaluation'");
+  layers.add(shortfalls, "linetype 3 pointtype 7 pointsize 0.6 title 'each evaluation'");
   layers.add(best, "with steps linetype 1 linewidth 2 title 'best so far'");
   const std::string axes = fmt::format(R"(set xlabel 'successful evaluation'; set xrange [0:{}]
 set ylabel 'shortfall from the answer, share of range'; set logscale y; set format y '%g'
 set yrange [{}:1<*]; set key above
 )",
-                                       evaluated.rows() + 1, least_shown / 2);
+                                       evaluated.rows() + 1, min_shortfall / 2);
   detail::draw_with_gnuplot(layers.get_blocks() + axes + layers.format_command(0, 1), 640, 420,
                             path);
 }

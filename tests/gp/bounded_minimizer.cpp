@@ -19,7 +19,7 @@ TEST_CASE("the minimiser follows Rosenbrock's valley, to its end or to a bound")
                                          nk::Vector::Constant(2, -2),
                                          nk::Vector{{limit, 2.0}},
                                          {.tolerance = 1e-14}};
-  const nk::detail::Minimum minimum = minimizer.from(nk::Vector{{-1.2, 1.0}});
+  const nk::detail::Minimum minimum = minimizer.minimize(nk::Vector{{-1.2, 1.0}});
   const double x = std::min(limit, 1.0);
   CHECK(minimum.status == nk::Status::converged);
   CHECK(ref::compute_error(minimum.x, nk::Vector{{x, x * x}}) < 1e-5);
@@ -44,7 +44,7 @@ TEST_CASE("the minimiser meets the optimality conditions of random bounded quadr
   };
   nk::detail::BoundedMinimizer minimizer{
       least_squares, nk::Vector::Constant(8, -1), nk::Vector::Ones(8), {.tolerance = 1e-12}};
-  const nk::detail::Minimum minimum = minimizer.from(nk::Vector::Zero(8));
+  const nk::detail::Minimum minimum = minimizer.minimize(nk::Vector::Zero(8));
   const nk::Matrix projected = ref::generate_matrix(8, 1, [&](nk::Index k, nk::Index) {
     return std::clamp(minimum.x[k] - minimum.gradient[k], -1.0, 1.0);
   });

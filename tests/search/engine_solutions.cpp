@@ -79,7 +79,7 @@ TEST_CASE(
   nk::Matrix table(fast.rows(), objectives);
   for (nk::Index k = 0; k < objectives; ++k) {
     for (nk::Index row = 0; row < fast.rows(); ++row) {
-      table(row, k) = k == 0 && !fast.feasible(row) ? nk::infinity : fast.values(row, k);
+      table(row, k) = k == 0 && !fast.is_feasible(row) ? nk::infinity : fast.values(row, k);
     }
   }
   const nk::TableSolution exact = nk::solve_table(table, nk::KalaiSmorodinsky{});
@@ -88,7 +88,7 @@ TEST_CASE(
   const nk::detail::KalaiSmorodinskySolver solver{{}, nullptr};
   nk::detail::CostTable other = fast;
   for (nk::Index k = 0; k <= objectives; ++k) {
-    std::reverse(other.get_costs(k), other.get_costs(k) + other.rows());
+    other.values.col(k).reverseInPlace();
   }
   nk::detail::TableResult result;
   solver.solve(other, result);

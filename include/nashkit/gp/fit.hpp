@@ -3,8 +3,8 @@
 #include <nashkit/core/error.hpp>   // IWYU pragma: export
 #include <nashkit/core/format.hpp>  // IWYU pragma: export
 #include <nashkit/gp/fit_options.hpp>
-#include <nashkit/gp/observations.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit {
 

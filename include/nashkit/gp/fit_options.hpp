@@ -1,8 +1,8 @@
 #pragma once
 
 #include <nashkit/core/types.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 
 namespace nashkit {

@@ -2,10 +2,8 @@
 
 #include <memory>
 #include <nashkit/core/types.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit {
 

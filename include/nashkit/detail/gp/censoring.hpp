@@ -6,10 +6,8 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <numbers>
 #include <utility>
 

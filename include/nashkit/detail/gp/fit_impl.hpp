@@ -4,8 +4,8 @@
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
 #include <nashkit/gp/fit.hpp>  // IWYU pragma: keep
 #include <nashkit/gp/fit_options.hpp>
-#include <nashkit/gp/observations.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit {
 

@@ -6,20 +6,19 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/gp/check_hyperparameters.hpp>
 #include <nashkit/detail/gp/likelihood.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
+#include <nashkit/detail/gp/validation.hpp>
 #include <nashkit/detail/numerics/bounded_minimizer.hpp>
 #include <nashkit/gp/fit_options.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <utility>
 
 namespace nashkit::detail {
 
 /// The minimum ratio of the noise variance to the process variance. It suffices to factor the
 /// smoothest correlations.
-inline constexpr double least_noise_ratio = 1e-11;
+inline constexpr double min_noise_ratio = 1e-11;
 
 /// The length scale, in widths, to expect before seeing data. Distances grow like sqrt(dimension).
 inline double get_typical_log_scale(Index dimension) {
@@ -101,20 +100,20 @@ inline HyperparameterEstimate estimate_hyperparameters(const Observations& data,
         const double value = likelihood(parameters, gradient);
         return options.prior ? value + compute_prior_penalty(parameters, gradient) : value;
       },
-      make_parameters(std::log(options.shortest), least_noise_ratio, min_variance),
+      make_parameters(std::log(options.shortest), min_noise_ratio, min_variance),
       make_parameters(std::log(options.longest),
-                      options.estimate_noise ? max_noise_ratio : least_noise_ratio, max_variance),
+                      options.estimate_noise ? max_noise_ratio : min_noise_ratio, max_variance),
       {.tolerance = options.tolerance}};
 
   const Vector default_start = make_parameters(
       get_typical_log_scale(dimension) + initial_log_scale_offset, initial_noise_ratio, 1);
-  Minimum best = minimizer.from(
+  Minimum best = minimizer.minimize(
       options.start ? likelihood.encode(check_hyperparameters(*options.start, dimension))
                     : default_start);
   for (Index restart = 0; restart < options.restarts; ++restart) {
     Vector shift(default_start.size());
     Random{restart}.fill_normal(shift);
-    Minimum other = minimizer.from(default_start + shift);
+    Minimum other = minimizer.minimize(default_start + shift);
     if (other.value < best.value) {
       best = std::move(other);
     }

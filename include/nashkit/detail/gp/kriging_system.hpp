@@ -48,7 +48,7 @@ struct KrigingSystem {
 
   /// The lower triangle of C^-1 = U U', U = L^-T. Working in panels skips U's zeros, which are
   /// two thirds of the arithmetic.
-  [[nodiscard]] Matrix lower_inverse() const {
+  [[nodiscard]] Matrix compute_lower_inverse() const {
     constexpr Index panel_width = 32;
     const Index count = factor.rows();
     Matrix upper = Matrix::Identity(count, count);

@@ -2,10 +2,8 @@
 
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit::detail {
 
@@ -25,7 +23,7 @@ inline KrigingSystem make_unpooled_system(const Observations& data, const AnyKer
 inline Prediction predict_left_out(const Observations& data, const AnyKernel& kernel,
                                    const Hyperparameters& parameters) {
   const KrigingSystem system = make_unpooled_system(data, kernel, parameters);
-  const Eigen::ArrayXd precisions = system.lower_inverse().diagonal();
+  const Eigen::ArrayXd precisions = system.compute_lower_inverse().diagonal();
   return {.mean = data.values.array() - system.weights.array() / precisions,
           .variance = parameters.variance / precisions};
 }

@@ -5,9 +5,8 @@
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -42,7 +41,7 @@ class Likelihood {
     const State state = solve(parameters);
     const KrigingSystem& system = state.system;
     const Index count = data_.points.rows();
-    const Matrix inverse = system.lower_inverse();
+    const Matrix inverse = system.compute_lower_inverse();
     Vector diagonal(count);
     Vector point;
     Vector weights(count);

@@ -9,8 +9,8 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/gp/paths.hpp>  // IWYU pragma: keep
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit {
 

@@ -3,36 +3,13 @@
 #include <cmath>
 #include <iterator>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/detail/gp/validation.hpp>
+#include <nashkit/gp/types.hpp>
 #include <utility>
 #include <vector>
 
 namespace nashkit::detail {
-
-/// A fit takes memory n^2 and time n^3 in the number of observations.
-inline constexpr Index max_observations = 10'000;
-
-inline void check_observations(const Observations& data) {
-  const Index count = data.points.rows();
-  require(count >= 1 && count <= max_observations && data.points.cols() >= 1,
-          "points is {} x {}; it needs 1 to {} rows and at least one column", count,
-          data.points.cols(), max_observations);
-  require(data.values.size() == count, "values has {} entries; it needs one for each of {} points",
-          data.values.size(), count);
-  require(data.noise_variances.size() == 0 || data.noise_variances.size() == count,
-          "noise_variances has {} entries; it needs none, or one for each of {} points",
-          data.noise_variances.size(), count);
-  for (Index a = 0; a < count; ++a) {
-    bool is_finite = std::isfinite(data.values[a]);
-    for (Index j = 0; j < data.points.cols(); ++j) {
-      is_finite = is_finite && std::isfinite(data.points(a, j));
-    }
-    require(is_finite, "observation {} has a coordinate or a value that is not finite", a);
-  }
-  check_variances("noise_variances", data.noise_variances);
-}
 
 inline bool is_constant(const Vector& values) { return values.minCoeff() == values.maxCoeff(); }
 

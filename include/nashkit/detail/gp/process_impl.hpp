@@ -8,15 +8,13 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/gp/check_hyperparameters.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
+#include <nashkit/detail/gp/validation.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>  // IWYU pragma: keep
+#include <nashkit/gp/types.hpp>
 #include <numbers>
 #include <utility>
 

@@ -8,10 +8,9 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
 #include <nashkit/gp/fit.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit::detail {
 

@@ -11,8 +11,8 @@
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp_learn/cost_model.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <utility>
 #include <vector>
 

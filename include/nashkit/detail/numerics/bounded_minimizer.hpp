@@ -36,7 +36,7 @@ class BoundedMinimizer {
         upper_{std::move(upper)},
         options_{options} {}
 
-  [[nodiscard]] Minimum from(const Vector& start) {
+  [[nodiscard]] Minimum minimize(const Vector& start) {
     evaluations_ = 0;
     Minimum current = evaluate(start);
     hessian_ = Matrix::Identity(start.size(), start.size());

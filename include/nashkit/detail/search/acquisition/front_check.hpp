@@ -32,12 +32,12 @@ class ExtremePointScorer {
     posterior.samples.fill_table(-1, mean_);
     evaluated_ = make_row_range(mean_.rows());
     erase_rows_if(evaluated_,
-                  [this](Index row) { return observations_[row] < 0 || !mean_.feasible(row); });
+                  [this](Index row) { return observations_[row] < 0 || !mean_.is_feasible(row); });
   }
 
   [[nodiscard]] Vector compute_scores() const {
     const Eigen::MatrixXf& frames = posterior_->frames;
-    const Index objectives = mean_.objectives;
+    const Index objectives = mean_.objective_count;
     const Index path_count = std::min(frames.cols(), parameters_->scored_path_count);
     Vector scores = Vector::Zero(mean_.rows());
     for (Index path = 0; path < path_count; ++path) {
@@ -60,8 +60,8 @@ class ExtremePointScorer {
 
  private:
   [[nodiscard]] float get_range(Index path, Index k) const {
-    return std::max(posterior_->frames(mean_.objectives + k, path) - posterior_->frames(k, path),
-                    1e-6F);
+    return std::max(
+        posterior_->frames(mean_.objective_count + k, path) - posterior_->frames(k, path), 1e-6F);
   }
 
   [[nodiscard]] float compute_lead(Index path, Index k) const {
@@ -76,9 +76,9 @@ class ExtremePointScorer {
     float nearest = 1;
     for (const Index other : evaluated_) {
       float distance =
-          std::abs(posterior_->frames(mean_.objectives + k, path) - mean_.values(other, k)) /
+          std::abs(posterior_->frames(mean_.objective_count + k, path) - mean_.values(other, k)) /
           get_range(path, k);
-      for (Index j = 0; j < mean_.objectives && distance < nearest; ++j) {
+      for (Index j = 0; j < mean_.objective_count && distance < nearest; ++j) {
         distance = std::max(distance,
                             (mean_.values(other, j) - mean_.values(row, j)) / get_range(path, j));
       }

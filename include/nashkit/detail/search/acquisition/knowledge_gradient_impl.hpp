@@ -80,7 +80,8 @@ inline Vector score_knowledge_gradient(const SurrogateModel& surrogate,
   // A poor model favours the point at which it errs most, so every other time that is evaluated.
   const Index incumbent = posterior.set.solution_candidate_rows[posterior.incumbent];
   if (posterior.set.solver->uses_extremes() &&
-      posterior.set.confidence.doubts[incumbent] > parameters.max_incumbent_deviation &&
+      posterior.set.confidence.relative_deviations[incumbent] >
+          parameters.max_incumbent_deviation &&
       is_scheduled(surrogate.get_training_data().size(), parameters.incumbent_share,
                    std::numbers::sqrt2)) {
     Vector scores = score_challengers(posterior, parameters.max_challengers);
@@ -88,9 +89,10 @@ inline Vector score_knowledge_gradient(const SurrogateModel& surrogate,
     return scores;
   }
   // A model that is nearly certain may still be wrong, so half of the observations then test it.
-  const bool is_certain = TableSolver::gap_of_loss(posterior.expected_loss[posterior.incumbent]) <
-                          (surrogate.get_space().is_enumerated() ? parameters.certain_enumerated_gap
-                                                                 : parameters.certain_gap);
+  const bool is_certain =
+      TableSolver::convert_loss_to_gap(posterior.expected_loss[posterior.incumbent]) <
+      (surrogate.get_space().is_enumerated() ? parameters.certain_enumerated_gap
+                                             : parameters.certain_gap);
   if (!is_certain || !is_scheduled(surrogate.get_training_data().size(),
                                    parameters.exploration_share, std::numbers::sqrt2)) {
     if (Vector scores = score_challengers(posterior, parameters.max_challengers);

@@ -84,7 +84,7 @@ class SurScorer {
         solver_->solve(table, result);
         if (result.row >= 0) {
           solutions[k].col(counts[k]++) =
-              table.values.row(result.row).head(table.objectives).cast<double>();
+              table.values.row(result.row).head(table.objective_count).cast<double>();
         }
       }
     }

@@ -22,8 +22,9 @@ inline void add_dominating_rows(const CostTable& table, const TableSolver& solve
                                 RowSelection& selected) {
   TableResult result;
   solver.solve(table, result);
-  for (Index index = 0; index < selected.size() && !result.workspace.rivals.empty(); ++index) {
-    selected.add(result.workspace.rivals[selected.get_rows()[index]]);
+  for (Index index = 0; index < selected.size() && !result.workspace.dominating_rows.empty();
+       ++index) {
+    selected.add(result.workspace.dominating_rows[selected.get_rows()[index]]);
   }
 }
 
@@ -32,8 +33,8 @@ inline void add_dominating_rows(const CostTable& table, const TableSolver& solve
 /// wrong.
 inline Rows rank_extreme_readings(const CostTable& mean, Rows evaluated) {
   constexpr Index depth = 4;
-  erase_rows_if(evaluated, [&](Index row) { return !mean.feasible(row); });
-  Matrix costs(std::ssize(evaluated), mean.objectives);
+  erase_rows_if(evaluated, [&](Index row) { return !mean.is_feasible(row); });
+  Matrix costs(std::ssize(evaluated), mean.objective_count);
   for (Index k = 0; k < costs.cols(); ++k) {
     for (Index index = 0; index < costs.rows(); ++index) {
       costs(index, k) = mean.values(evaluated[index], k);
@@ -45,7 +46,7 @@ inline Rows rank_extreme_readings(const CostTable& mean, Rows evaluated) {
   }
   std::vector<Rows> rankings;
   Eigen::ArrayXf values(efficient.size());
-  for (Index k = 0; k < 2 * mean.objectives; ++k) {
+  for (Index k = 0; k < 2 * mean.objective_count; ++k) {
     for (Index index = 0; index < values.size(); ++index) {
       values[index] = (k % 2 == 0 ? 1.F : -1.F) * mean.values(efficient[index], k / 2);
     }
@@ -86,9 +87,9 @@ inline Rows select_bargaining_rows(const CandidatePool& pool, const TableSolver&
       const Index known = extremes.size();
       extremes.add(row);
       decisive.push_back(row);
-      if (pool.get_parameters().uses_dominating_rows && k >= table.objectives &&
+      if (pool.get_parameters().uses_dominating_rows && k >= table.objective_count &&
           extremes.size() > known) {
-        const Index objective = k - table.objectives;
+        const Index objective = k - table.objective_count;
         for (const float gain : {0.F, 0.1F, 0.4F}) {
           decisive.push_back(find_dominating_row(
               mean, row, objective,

@@ -15,7 +15,7 @@
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/extreme_point_finder.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <numbers>
 #include <utility>
 #include <vector>
@@ -153,8 +153,8 @@ class CandidatePool {
   /// It is valid until the pool grows.
   [[nodiscard]] CostTable make_table(Index sample) const {
     CostTable table = surrogate_->make_table(confidence_);
-    table.caution =
-        get_parameters().dominance_tolerance_scale * ExtremePointFinder::get_caution(sample - 1);
+    table.dominance_tolerance_scale = get_parameters().dominance_tolerance_scale *
+                                      ExtremePointFinder::get_tolerance_scale(sample - 1);
     table.values = means_;
     // Approximate samples come in opposite pairs, and each output reads a different field.
     const float sign = sample % 2 == 0 ? 1 : -1;
@@ -225,7 +225,7 @@ class CandidatePool {
       relative_deviations[row] = query.training_rows[row] >= 0 ? 0 : relative_deviations[row];
     }
     extend_rows(confidence_.deviations, cost_deviations);
-    extend_rows(confidence_.doubts, relative_deviations);
+    extend_rows(confidence_.relative_deviations, relative_deviations);
     extend_rows(fields_, compute_fields(query.units));
   }
 

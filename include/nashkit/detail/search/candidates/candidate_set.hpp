@@ -70,7 +70,7 @@ inline Eigen::ArrayXf compute_losses(const TableSolver& solver, const CostTable&
                                      TableResult& result, const Rows& rows) {
   Eigen::ArrayXf values(rows.size());
   for (Index k = 0; k < values.size(); ++k) {
-    values[k] = solver.loss(table, result, rows[k]);
+    values[k] = solver.compute_loss(table, result, rows[k]);
   }
   return values;
 }
@@ -92,7 +92,8 @@ struct CandidateSet {
       : points{take_rows(pool.get_points(), selected.get_rows())},
         confidence{.deviations = take_rows(pool.get_confidence().deviations, selected.get_rows()),
                    .ranges = pool.get_confidence().ranges,
-                   .doubts = take_rows(pool.get_confidence().doubts, selected.get_rows()),
+                   .relative_deviations =
+                       take_rows(pool.get_confidence().relative_deviations, selected.get_rows()),
                    .best_corners = selected.find_indices(pool.get_confidence().best_corners)},
         solution_candidate_rows{selected.find_indices(candidate_rows)} {
     for (const Rows& rows : pool.get_confidence().anchors) {

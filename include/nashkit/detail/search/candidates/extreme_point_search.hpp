@@ -18,7 +18,7 @@
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/extreme_point_finder.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <utility>
 #include <vector>
 
@@ -33,7 +33,7 @@ inline Index find_dominating_row(const CostTable& mean, Index row, Index k, floa
   const Eigen::MatrixXf& deviations = mean.confidence->deviations;
   Eigen::ArrayXf excess = mean.infeasibility_penalty - large / 2;
   const float weight = units.size() > 0 ? 0 : 1;
-  for (Index j = 0; j < mean.objectives; ++j) {
+  for (Index j = 0; j < mean.objective_count; ++j) {
     if (j != k) {
       const float unit = units.size() > 0 ? units[j] : deviations(row, j) + 1e-9F;
       excess = excess.max((mean.values.col(j).array() - mean.values(row, j)) /
@@ -79,8 +79,9 @@ class ExtremePointSearch {
     if (pool_->get_parameters().uses_corner_readings) {
       add_best_corners(evaluated);
     }
-    for (const float caution : get_effort() > 2 ? std::vector{0.9F, 0.1F} : std::vector{0.5F}) {
-      caution_ = pool_->get_parameters().dominance_tolerance_scale * caution;
+    for (const float tolerance_scale :
+         get_effort() > 2 ? std::vector{0.9F, 0.1F} : std::vector{0.5F}) {
+      tolerance_scale_ = pool_->get_parameters().dominance_tolerance_scale * tolerance_scale;
       for (Index k = 0; k < objectives_; ++k) {
         add_anchors(k, evaluated);
       }
@@ -92,7 +93,7 @@ class ExtremePointSearch {
   void add_best_corners(Rows evaluated) {
     const SurrogateModel& surrogate = pool_->get_surrogate();
     const CostTable mean = pool_->make_table(0);
-    erase_rows_if(evaluated, [&](Index row) { return !mean.feasible(row); });
+    erase_rows_if(evaluated, [&](Index row) { return !mean.is_feasible(row); });
     const Matrix readings = to_objectives(
         surrogate, predict_means(surrogate, take_rows(pool_->get_points(), evaluated)));
     for (const Index index : find_non_dominated(readings, make_row_range(readings.rows()))) {
@@ -128,7 +129,7 @@ class ExtremePointSearch {
 
   [[nodiscard]] CostTable make_mean_table() const {
     CostTable mean = pool_->make_table(0);
-    mean.caution = caution_;
+    mean.dominance_tolerance_scale = tolerance_scale_;
     return mean;
   }
 
@@ -215,11 +216,12 @@ class ExtremePointSearch {
     for (; count > 0; --count) {
       ExtremePointFinder finder{mean, result_};
       const auto is_higher = [&](Index row) {
-        return mean.feasible(row) &&
+        return mean.is_feasible(row) &&
                (highest_ < 0 || mean.values(row, k) > mean.values(highest_, k));
       };
-      while (!order.empty() && is_higher(order.back()) &&
-             (!finder.counts(order.back()) || finder.find_rival(order.back(), k) >= 0)) {
+      while (
+          !order.empty() && is_higher(order.back()) &&
+          (!finder.is_eligible(order.back()) || finder.find_dominating_row(order.back(), k) >= 0)) {
         order.pop_back();
       }
       if (order.empty() || !is_higher(order.back())) {
@@ -255,7 +257,8 @@ class ExtremePointSearch {
         }
       }
       const float before = mean.values(row, k);
-      row = ExtremePointFinder{mean, result_}.follow_rivals(row, k, -CostTable::large_cost);
+      row =
+          ExtremePointFinder{mean, result_}.follow_dominating_rows(row, k, -CostTable::large_cost);
       if (before - mean.values(row, k) <= least_gain * (before - result_.origin[k])) {
         break;
       }
@@ -327,7 +330,7 @@ class ExtremePointSearch {
   Rows rows_;           // the minima
   Index highest_ = -1;  // the highest anchor of the current objective
   TableResult result_;
-  float caution_ = 0;
+  float tolerance_scale_ = 0;
 };
 
 }  // namespace nashkit::detail

@@ -130,7 +130,7 @@ inline UniformSample add_uniform_sample(CandidatePool& pool, bool is_dense, Rand
   Rows feasible = rows;
   if (surrogate.get_output_count() > surrogate.get_objective_count() && !rows.empty()) {
     const CostTable mean = pool.make_table(0);
-    erase_rows_if(feasible, [&](Index row) { return !mean.feasible(row); });
+    erase_rows_if(feasible, [&](Index row) { return !mean.is_feasible(row); });
   }
   const Index feasible_count = std::ssize(feasible);
   Rows second;

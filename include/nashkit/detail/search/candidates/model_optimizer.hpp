@@ -8,7 +8,7 @@
 #include <nashkit/detail/numerics/bounded_minimizer.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <tuple>
 #include <utility>
 
@@ -74,7 +74,7 @@ class ModelOptimizer {
           upper,
           {.evaluations = get_parameters().descent_evaluations,
            .tolerance =
-               tolerance}}.from(position);
+               tolerance}}.minimize(position);
       position = minimum.x;
       if (!has_constraints || !std::isfinite(minimum.value)) {
         break;

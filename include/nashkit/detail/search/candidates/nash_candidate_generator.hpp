@@ -90,13 +90,13 @@ class NashCandidateGenerator {
     for (const CostTable& table : tables) {
       for (const Index row : likely.get_rows()) {
         for (Index player = 0; player < get_space().get_player_count(); ++player) {
-          selected.add(solver.best_reply(table, row, player));
+          selected.add(solver.find_best_response(table, row, player));
         }
       }
     }
     for (const Index row : likely.get_rows()) {
       for (Index player = 0; player < get_space().get_player_count(); ++player) {
-        selected.add(solver.line(row, player));
+        selected.add(solver.get_line(row, player));
       }
     }
     return likely.get_rows();
@@ -243,7 +243,7 @@ class NashCandidateGenerator {
     Vector unilateral_move;
     const Index mover = random_->below(get_space().get_player_count());
     for (Index player = 0; player < get_space().get_player_count(); ++player) {
-      const Vector best = pool_->get_point(lines.best_reply(table, row, player));
+      const Vector best = pool_->get_point(lines.find_best_response(table, row, player));
       const double step_size = random_->below(3) == 0 ? 0.5 : 1;
       unit += step_size * (get_space().to_unit_point(best) - start);
       unilateral_move = player == mover ? best : unilateral_move;

@@ -119,7 +119,7 @@ inline void descend_from_infeasible_readings(CandidatePool& pool, const TableSol
   solver.solve(mean, result);
   Rows rows = pool.filter_evaluated(make_row_range(pool.size()));
   erase_rows_if(rows, [&](Index row) {
-    return result.row < 0 || mean.feasible(row) || solver.gap(mean, result, row) >= 0;
+    return result.row < 0 || mean.is_feasible(row) || solver.compute_gap(mean, result, row) >= 0;
   });
   for (const Index row : select_lowest_rows(rows, take_rows(mean.violation, rows), start_count)) {
     descend_to_score(pool, solver, result, row, 0.2F);
@@ -160,7 +160,7 @@ inline void evolve_solution(CandidatePool& pool, const TableSolver& solver, Rand
   // No row may beat the frame's own solution, or the losses would all be zero.
   result.score = -1;
   const auto scores = [&](const CostTable& mean, Index row) {
-    return solver.loss(mean, result, row);
+    return solver.compute_loss(mean, result, row);
   };
   evolve_rows(pool, parameters.generation_count, scores, random);
 }
@@ -179,13 +179,14 @@ inline Rows evolve_improvements(CandidatePool& pool, const TableSolver& solver, 
   solver.solve(first, result);
   float reading_gap = CostTable::large_cost;
   for (const Index row : pool.filter_evaluated(make_row_range(pool.size()))) {
-    reading_gap =
-        first.feasible(row) ? std::min(reading_gap, solver.gap(first, result, row)) : reading_gap;
+    reading_gap = first.is_feasible(row)
+                      ? std::min(reading_gap, solver.compute_gap(first, result, row))
+                      : reading_gap;
   }
   std::vector<Rows> rankings;
   for (const double power : {0.5, 3.0}) {
     const auto compute_score = [&](const CostTable& mean, Index row) {
-      const float gain = reading_gap - solver.gap(mean, result, row);
+      const float gain = reading_gap - solver.compute_gap(mean, result, row);
       double score = gain > 0 ? -std::log(gain) : CostTable::large_cost;
       for (Index k = surrogate.get_objective_count(); k < surrogate.get_output_count() && gain > 0;
            ++k) {

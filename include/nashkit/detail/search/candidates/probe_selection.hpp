@@ -62,7 +62,7 @@ class ProbeSelection {
     solver.solve(mean, result);
     const float level = std::min(result.score, 1.F);
     const Index count = std::ssize(rows_);
-    const Eigen::MatrixXf blank(count, mean.objectives);
+    const Eigen::MatrixXf blank(count, mean.objective_count);
     QuantileProbes probes{.rows = std::move(indices),
                           .volumes = Eigen::ArrayXf(count),
                           .feasibility = Eigen::ArrayXf(count),
@@ -73,12 +73,12 @@ class ProbeSelection {
       probes.volumes[probe] = volumes_[probe];
       probes.feasibility[probe] = static_cast<float>(compute_feasibility(rows_[probe]));
     }
-    for (Index k = 0; k < mean.objectives; ++k) {
-      const Marginal& marginal = solver.marginals()[k];
+    for (Index k = 0; k < mean.objective_count; ++k) {
+      const Marginal& marginal = solver.get_marginals()[k];
       float sum = 1e-9F;
       for (Index probe = 0; probe < count; ++probe) {
         probes.means(probe, k) = mean.values(rows_[probe], k);
-        const float distance = marginal.rank(probes.means(probe, k)) - level;
+        const float distance = marginal.get_rank(probes.means(probe, k)) - level;
         probes.cost_weights(probe, k) =
             volumes_[probe] * probes.feasibility[probe] *
             std::exp(-distance * distance / (2 * bandwidth * bandwidth));

@@ -9,8 +9,7 @@
 #include <nashkit/detail/numerics/dense.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/gp/fit.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <vector>
 

@@ -6,9 +6,8 @@
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/gp/fit.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <utility>
 

@@ -3,9 +3,8 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
-#include <nashkit/gp/observations.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 
 namespace nashkit::detail {
 

@@ -17,11 +17,9 @@
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/detail/search/space/input_warp.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <utility>
 #include <vector>

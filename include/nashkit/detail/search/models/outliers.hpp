@@ -8,9 +8,8 @@
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <numbers>
 
 namespace nashkit::detail {
@@ -35,7 +34,7 @@ inline Outliers find_outliers(const Observations& data, const AnyKernel& kernel,
                               const Hyperparameters& parameters) {
   constexpr Index max_outliers = 32;
   const Index count = data.values.size();
-  Matrix precision = make_unpooled_system(data, kernel, parameters).lower_inverse();
+  Matrix precision = make_unpooled_system(data, kernel, parameters).compute_lower_inverse();
   for (Index b = 1; b < count; ++b) {
     precision.col(b).head(b) = precision.row(b).head(b);
   }

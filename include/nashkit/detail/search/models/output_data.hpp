@@ -9,7 +9,7 @@
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <vector>
 

@@ -15,8 +15,7 @@
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <utility>
 
@@ -167,7 +166,7 @@ class OutputFit {
         choice.transform.side == 0 ? std::pow(data.compute_quantum(), 2) / 7 : 0;
     return compute_noise_share() < 1e-6 ||
            choice.parameters.noise_variance <
-               std::max(rounding, 100 * least_noise_ratio * choice.parameters.variance);
+               std::max(rounding, 100 * min_noise_ratio * choice.parameters.variance);
   }
 };
 

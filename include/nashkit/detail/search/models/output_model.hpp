@@ -24,9 +24,8 @@
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
-#include <nashkit/gp/prediction.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -305,7 +304,7 @@ class OutputModel {
     }
     const bool is_rough =
         parameters_->uses_rough_kernel && is_exact() &&
-        choice.parameters.noise_variance > 100 * least_noise_ratio * choice.parameters.variance;
+        choice.parameters.noise_variance > 100 * min_noise_ratio * choice.parameters.variance;
     const GaussianProcess process =
         is_rough ? condition_rough_process(latent_, choice.is_squared_exponential,
                                            choice.parameters, *parameters_)

@@ -5,7 +5,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/gp/observations.hpp>
+#include <nashkit/gp/types.hpp>
 #include <optional>
 
 namespace nashkit::detail {

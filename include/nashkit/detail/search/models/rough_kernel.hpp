@@ -8,10 +8,9 @@
 #include <nashkit/detail/numerics/distances.hpp>
 #include <nashkit/detail/numerics/vector_exp.hpp>
 #include <nashkit/detail/search/parameters.hpp>
-#include <nashkit/gp/hyperparameters.hpp>
 #include <nashkit/gp/kernels.hpp>
-#include <nashkit/gp/observations.hpp>
 #include <nashkit/gp/process.hpp>
+#include <nashkit/gp/types.hpp>
 #include <vector>
 
 namespace nashkit::detail {
@@ -81,7 +80,7 @@ inline GaussianProcess condition_rough_process(const Observations& data,
                                                const ModelParameters& tuning) {
   Hyperparameters parameters = fitted;
   parameters.variance += fitted.noise_variance;
-  parameters.noise_variance = least_noise_ratio * parameters.variance;
+  parameters.noise_variance = min_noise_ratio * parameters.variance;
   // The points are divided by the length scales, and the ranges are shares of the cube's width.
   const double width = 1 / fitted.length_scales.minCoeff();
   const double share = fitted.noise_variance / parameters.variance;

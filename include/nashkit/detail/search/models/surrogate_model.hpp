@@ -284,7 +284,8 @@ class SurrogateModel {
 
   /// A table for the rows that `confidence` describes, which must outlive it.
   [[nodiscard]] CostTable make_table(const RowConfidence& confidence) const {
-    CostTable table{confidence.doubts.size(), get_output_count(), get_objective_count()};
+    CostTable table{confidence.relative_deviations.size(), get_output_count(),
+                    get_objective_count()};
     table.confidence = &confidence;
     return table;
   }

@@ -17,7 +17,7 @@
 #include <nashkit/detail/search/space/point_key.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/detail/table/logit_path.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <nashkit/search/result.hpp>
 #include <optional>
 #include <vector>

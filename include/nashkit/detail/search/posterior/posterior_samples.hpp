@@ -13,7 +13,7 @@
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/extreme_point_finder.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <utility>
 #include <vector>
 
@@ -63,7 +63,7 @@ class PosteriorSamples {
   /// Of one path, or of the mean for -1.
   [[nodiscard]] float get_dominance_tolerance_scale(Index path) const {
     return surrogate_->get_parameters().candidates.dominance_tolerance_scale *
-           ExtremePointFinder::get_caution(path < 0 ? path : path % drawn_count_);
+           ExtremePointFinder::get_tolerance_scale(path < 0 ? path : path % drawn_count_);
   }
 
   /// The costs along one path; path -1 is the mean.
@@ -78,7 +78,7 @@ class PosteriorSamples {
             drawn.mean.matrix() + sign * drawn.departures.col(path % drawn_count_);
       }
     }
-    table.caution = get_dominance_tolerance_scale(path);
+    table.dominance_tolerance_scale = get_dominance_tolerance_scale(path);
     surrogate_->convert_to_costs(table);
   }
 
@@ -103,11 +103,11 @@ class ConditionedSamples {
     }
   }
 
-  [[nodiscard]] Index get_objective_count() const { return table_.objectives; }
+  [[nodiscard]] Index get_objective_count() const { return table_.objective_count; }
 
   /// `noise_normals` has a row for each path, and a column for each output.
   void select_path(Index path, const Eigen::MatrixXf& noise_normals) {
-    table_.caution = samples_->get_dominance_tolerance_scale(path);
+    table_.dominance_tolerance_scale = samples_->get_dominance_tolerance_scale(path);
     for (Index output = 0; output < std::ssize(outputs_); ++output) {
       outputs_[output].select_path(path, noise_normals(path, output));
     }

@@ -14,7 +14,7 @@
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>
 #include <nashkit/detail/search/space/point_key.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/prediction.hpp>
+#include <nashkit/gp/types.hpp>
 #include <nashkit/search/result.hpp>
 #include <optional>
 #include <vector>

@@ -63,7 +63,7 @@ struct SolutionPosterior {
   [[nodiscard]] float get_expected_gap(Index candidate) const {
     float gap = 0;
     for (Index path = 0; path < losses.cols(); ++path) {
-      gap += TableSolver::gap_of_loss(losses(candidate, path));
+      gap += TableSolver::convert_loss_to_gap(losses(candidate, path));
     }
     gap /= static_cast<float>(losses.cols());
     return gap + (1 - gap) * failure_probability[candidate];
@@ -109,7 +109,7 @@ struct SolutionPosterior {
     }
     const float gap = get_expected_gap(answer);
     const float margin =
-        std::max(set.confidence.doubts[set.solution_candidate_rows[answer]] -
+        std::max(set.confidence.relative_deviations[set.solution_candidate_rows[answer]] -
                      parameters.tolerated_deviation,
                  0.F) +
         (surrogate.get_space().is_enumerated()
@@ -131,15 +131,15 @@ struct SolutionPosterior {
       frames.col(path).head(result.frame.size()) = result.frame;
       std::ranges::copy(result.extremes, extremes.begin() + path * frames.rows());
       solution_costs.row(path) =
-          table.values.row(std::max<Index>(result.row, 0)).head(table.objectives);
+          table.values.row(std::max<Index>(result.row, 0)).head(table.objective_count);
       for (Index k = 0; k < losses.rows(); ++k) {
-        losses(k, path) = set.solver->loss(table, result, set.solution_candidate_rows[k]);
+        losses(k, path) = set.solver->compute_loss(table, result, set.solution_candidate_rows[k]);
       }
     }
   }
 
   void score_candidates(const Vector& usability) {
-    const float solved_loss = TableSolver::loss_of_gap(tolerance);
+    const float solved_loss = TableSolver::convert_gap_to_loss(tolerance);
     const auto path_count = static_cast<float>(losses.cols());
     expected_loss = probability = Eigen::ArrayXf::Zero(losses.rows());
     for (Index path = 0; path < losses.cols(); ++path) {

@@ -50,7 +50,7 @@ class StrategyFor<Concept> final : public SolutionStrategy {
     set.sampling_error = pool.get_space().is_enumerated() ? 0 : 0.5 / std::sqrt(effective_size);
     if (!candidates.empty()) {
       set.solver = std::make_unique<CopulaSolver<Concept>>(
-          pool_solver.marginals(),
+          pool_solver.get_marginals(),
           probes.compute_weights(pool_solver, selected.find_indices(probes.get_rows())));
     }
     return set;
@@ -71,7 +71,7 @@ class StrategyFor<Concept> final : public SolutionStrategy {
       const CostTable table = pool.make_table(sample);
       for (Index index = (sample - 1) / 2 % stride; index < uniform; index += stride) {
         const Index row = rows[index];
-        for (Index k = 0; k < table.objectives && table.feasible(row); ++k) {
+        for (Index k = 0; k < table.objective_count && table.is_feasible(row); ++k) {
           samples[k].push_back(table.values(row, k));
         }
       }

@@ -26,11 +26,11 @@ class Marginal {
   [[nodiscard]] double size() const { return static_cast<double>(sorted_.size()); }
 
   /// A constant objective ranks all rows equally, and gets the rank 0.
-  [[nodiscard]] bool constant() const { return sorted_.back() - sorted_.front() < min_range; }
+  [[nodiscard]] bool is_constant() const { return sorted_.back() - sorted_.front() < min_range; }
 
   /// The fraction of the sample that is at most `value`.
-  [[nodiscard]] float rank(float value) const {
-    if (constant()) {
+  [[nodiscard]] float get_rank(float value) const {
+    if (is_constant()) {
       return 0;
     }
     // A bisection without branches, which the processor could not predict.
@@ -43,16 +43,16 @@ class Marginal {
   }
 
   /// A value above which the rank exceeds `level`.
-  [[nodiscard]] float quantile(float level) const {
+  [[nodiscard]] float get_quantile(float level) const {
     const auto index = static_cast<std::size_t>(
         std::lround(std::max(level, 0.F) * static_cast<float>(sorted_.size())));
-    return index >= sorted_.size() || constant() ? CostTable::large_cost / 2 : sorted_[index];
+    return index >= sorted_.size() || is_constant() ? CostTable::large_cost / 2 : sorted_[index];
   }
 
   /// The density, in ranks for each unit of cost, over a window of ranks around `level`.
   [[nodiscard]] float compute_density(float level, float half_width) const {
     const float low = std::clamp(level - half_width, 0.F, max_level - 2 * half_width);
-    const float width = quantile(low + 2 * half_width) - quantile(low);
+    const float width = get_quantile(low + 2 * half_width) - get_quantile(low);
     return width > 0 ? 2 * half_width / width : 0;
   }
 
@@ -83,37 +83,38 @@ class CopulaSolver final : public TableSolver {
   CopulaSolver(std::vector<Marginal> marginals, QuantileProbes probes)
       : marginals_{std::move(marginals)}, probes_{std::move(probes)} {}
 
-  [[nodiscard]] const std::vector<Marginal>& marginals() const { return marginals_; }
+  [[nodiscard]] const std::vector<Marginal>& get_marginals() const { return marginals_; }
 
   void solve(const CostTable& table, TableResult& result) const override {
     compute_rank_shifts(table, result);
     result.row = -1;
     result.score = initial_score;
     Eigen::ArrayXf& bounds = result.weight;
-    bounds.setConstant(table.objectives, CostTable::large_cost / 2);
+    bounds.setConstant(table.objective_count, CostTable::large_cost / 2);
     for_each_row_within(
         table.get_objectives(), table.infeasibility_penalty, bounds, [&](Index row) {
           if (const float score = compute_score(table, result, row); score < result.score) {
             result.row = row;
             result.score = score;
-            for (Index k = 0; k < table.objectives; ++k) {
+            for (Index k = 0; k < table.objective_count; ++k) {
               bounds[k] = get_cost_at_score(result, k, score);
             }
           }
         });
   }
 
-  [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
+  [[nodiscard]] float compute_gap(const CostTable& table, TableResult& result,
+                                  Index row) const override {
     return compute_score(table, result, row) - result.score;
   }
 
   [[nodiscard]] float get_cost_at_score(const TableResult& result, Index objective,
                                         float score) const override {
-    return marginals_[objective].quantile(score + result.origin[objective]);
+    return marginals_[objective].get_quantile(score + result.origin[objective]);
   }
 
   [[nodiscard]] float get_rank(Index objective, float cost) const override {
-    return marginals_[objective].rank(cost);
+    return marginals_[objective].get_rank(cost);
   }
 
  private:
@@ -124,13 +125,13 @@ class CopulaSolver final : public TableSolver {
 
   /// Writes the table's shift of each objective's ranks to `result.origin`.
   void compute_rank_shifts(const CostTable& table, TableResult& result) const {
-    result.origin.setZero(table.objectives);
+    result.origin.setZero(table.objective_count);
     for (Index probe = 0; probe < std::ssize(probes_.rows); ++probe) {
       const Index row = probes_.rows[probe];
       const float volume = probes_.volumes[probe];
       const float feasibility_change =
-          (table.feasible(row) ? 1.F : 0.F) - probes_.feasibility[probe];
-      for (Index k = 0; k < table.objectives; ++k) {
+          (table.is_feasible(row) ? 1.F : 0.F) - probes_.feasibility[probe];
+      for (Index k = 0; k < table.objective_count; ++k) {
         const float change =
             probes_.cost_weights(probe, k) * (table.values(row, k) - probes_.means(probe, k));
         result.origin[k] += std::clamp(change, -volume, volume) -
@@ -145,14 +146,14 @@ class CopulaSolver final : public TableSolver {
     float worst = -1;
     float second = -1;
     float sum = 0;
-    for (Index k = 0; k < table.objectives; ++k) {
-      const float rank = marginals_[k].rank(table.values(row, k)) - result.origin[k];
+    for (Index k = 0; k < table.objective_count; ++k) {
+      const float rank = marginals_[k].get_rank(table.values(row, k)) - result.origin[k];
       second = std::max(second, std::min(worst, rank));
       worst = std::max(worst, rank);
       sum += rank;
     }
     return worst + second_rank_weight * std::max(second, 0.F) +
-           mean_rank_weight * sum / static_cast<float>(table.objectives);
+           mean_rank_weight * sum / static_cast<float>(table.objective_count);
   }
 
   std::vector<Marginal> marginals_;

@@ -15,7 +15,7 @@ namespace nashkit::detail {
 /// Finds the utopia and the nadir of a table that has a feasible row, without its Pareto set.
 /// Consecutive tables are similar, so it first tries the rows that decided the previous one.
 ///
-/// The costs are predictions, so three guards depend on s = `CostTable::caution`:
+/// The costs are predictions, so three guards depend on s = `CostTable::dominance_tolerance_scale`:
 /// - A row is eligible only if s^2 times its relative deviation is at most
 ///   `max_relative_deviation`, because an uncertain row may appear to dominate the whole front.
 /// - A row dominates another even if it is worse by a few posterior deviations in some objectives,
@@ -28,15 +28,15 @@ namespace nashkit::detail {
 class ExtremePointFinder {
  public:
   /// The s of a sample path, or of the mean if `path` is -1.
-  static float get_caution(Index path) {
+  static float get_tolerance_scale(Index path) {
     return static_cast<float>(
         path < 0 ? 0.5 : std::fmod(static_cast<double>(path) * std::numbers::phi, 1));
   }
 
   /// Writes the utopia into `result.origin`, and its rows into the first half of `result.extremes`.
   ExtremePointFinder(const CostTable& table, TableResult& result)
-      : table_{&table}, result_{&result}, objective_count_{table.objectives} {
-    result.workspace.rivals.resize(table.rows());
+      : table_{&table}, result_{&result}, objective_count_{table.objective_count} {
+    result.workspace.dominating_rows.resize(table.rows());
     result.workspace.reference_costs.resize(objective_count_);
     result.workspace.excess_weights.setOnes(objective_count_);
     result.extremes.resize(2 * objective_count_);
@@ -64,11 +64,13 @@ class ExtremePointFinder {
   }
 
   /// Whether a row is feasible and its relative deviation is small enough.
-  [[nodiscard]] bool counts(Index row) const { return result_->workspace.exclusions[row] == 0; }
+  [[nodiscard]] bool is_eligible(Index row) const {
+    return result_->workspace.exclusions[row] == 0;
+  }
 
   /// An eligible row that dominates `row` and is better in objective k, or -1.
-  Index find_rival(Index row, Index k) {
-    Index& cached_row = result_->workspace.rivals[row];
+  Index find_dominating_row(Index row, Index k) {
+    Index& cached_row = result_->workspace.dominating_rows[row];
     if (dominates(cached_row, row, k)) {
       return cached_row;
     }
@@ -95,9 +97,9 @@ class ExtremePointFinder {
 
   /// Follows dominating rows from a feasible `row` to one that is not dominated, or that is at most
   /// `level` in objective k.
-  Index follow_rivals(Index row, Index k, float level) {
+  Index follow_dominating_rows(Index row, Index k, float level) {
     for (Index other = row; other >= 0;
-         other = get_cost(row, k) > level ? find_rival(row, k) : -1) {
+         other = get_cost(row, k) > level ? find_dominating_row(row, k) : -1) {
       row = other;
     }
     return row;
@@ -123,23 +125,25 @@ class ExtremePointFinder {
   void exclude_uncertain_rows() {
     Eigen::ArrayXf& exclusions = result_->workspace.exclusions;
     if (table_->confidence != nullptr) {
-      const float scale = table_->caution * table_->caution / max_relative_deviation;
-      const Eigen::ArrayXf& doubts = table_->confidence->doubts;
-      exclusions = CostTable::to_penalties(scale * doubts - 1).max(table_->infeasibility_penalty);
+      const float scale = table_->dominance_tolerance_scale * table_->dominance_tolerance_scale /
+                          max_relative_deviation;
+      const Eigen::ArrayXf& relative_deviations = table_->confidence->relative_deviations;
+      exclusions = CostTable::to_penalties(scale * relative_deviations - 1)
+                       .max(table_->infeasibility_penalty);
     }
-    if (table_->confidence == nullptr || !counts(LaneMinima{exclusions}.find_argmin())) {
+    if (table_->confidence == nullptr || !is_eligible(LaneMinima{exclusions}.find_argmin())) {
       exclusions = table_->infeasibility_penalty;
     }
   }
 
-  [[nodiscard]] float get_cost(Index row, Index k) const { return table_->get_costs(k)[row]; }
+  [[nodiscard]] float get_cost(Index row, Index k) const { return table_->values(row, k); }
 
   /// Makes `dominance_penalty` huge in the excluded rows and those worse than `reference_row` in
   /// every objective, and otherwise 0.
   void mark_dominated_rows(Index reference_row) {
     TableWorkspace& workspace = result_->workspace;
     workspace.reference_costs = table_->get_objectives().row(reference_row);
-    workspace.excess_weights.setConstant(counts(reference_row) ? -CostTable::large_cost : 0);
+    workspace.excess_weights.setConstant(is_eligible(reference_row) ? -CostTable::large_cost : 0);
     compute_largest_excess(table_->get_objectives(), result_->workspace.exclusions,
                            workspace.reference_costs, workspace.excess_weights,
                            workspace.dominance_penalty);
@@ -151,8 +155,8 @@ class ExtremePointFinder {
   Index find_nadir_row(Index k, Index previous_row) {
     Index worst = result_->extremes[k];
     const auto try_row = [&](Index row) {
-      if (counts(row)) {
-        row = follow_rivals(row, k, get_cost(worst, k));
+      if (is_eligible(row)) {
+        row = follow_dominating_rows(row, k, get_cost(worst, k));
         worst = get_cost(row, k) > get_cost(worst, k) ? row : worst;
       }
     };
@@ -162,15 +166,17 @@ class ExtremePointFinder {
     if (has_anchors()) {
       std::ranges::for_each(table_->confidence->anchors[k], try_row);
       for (const Index row : table_->confidence->best_corners) {
-        worst = table_->caution > min_corner_scale && get_cost(row, k) > get_cost(worst, k) ? row
-                                                                                            : worst;
+        worst = table_->dominance_tolerance_scale > min_corner_scale &&
+                        get_cost(row, k) > get_cost(worst, k)
+                    ? row
+                    : worst;
       }
       return worst;
     }
     try_row(std::clamp<Index>(previous_row, 0, table_->rows() - 1));
     return find_worst_efficient_row(table_->values.col(k).array(),
                                     result_->workspace.dominance_penalty, worst,
-                                    [&](Index row) { return find_rival(row, k) >= 0; });
+                                    [&](Index row) { return find_dominating_row(row, k) >= 0; });
   }
 
   /// By how much `other` may be worse than `row` in objective j, if in another objective it is
@@ -183,18 +189,18 @@ class ExtremePointFinder {
       return 0;
     }
     const float limit = (has_anchors() ? max_tolerance : max_enumerated_tolerance) *
-                        table_->caution * confidence->ranges[j];
+                        table_->dominance_tolerance_scale * confidence->ranges[j];
     const float deviations =
         other < 0
             ? limit
             : std::min(confidence->deviations(row, j) + confidence->deviations(other, j), limit);
-    return std::lerp(min_deviation_count, max_deviation_count, table_->caution) * deviations *
-           std::min(gain * (1 / full_tolerance_gain), 1.F);
+    return std::lerp(min_deviation_count, max_deviation_count, table_->dominance_tolerance_scale) *
+           deviations * std::min(gain * (1 / full_tolerance_gain), 1.F);
   }
 
   /// Whether `other` is better in objective k, and within the tolerance in every other.
   [[nodiscard, gnu::flatten]] bool dominates(Index other, Index row, Index k) const {
-    if (other >= table_->rows() || !counts(other) || get_cost(other, k) >= get_cost(row, k)) {
+    if (other >= table_->rows() || !is_eligible(other) || get_cost(other, k) >= get_cost(row, k)) {
       return false;
     }
     const float gain =

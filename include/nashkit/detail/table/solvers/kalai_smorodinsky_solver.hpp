@@ -23,25 +23,25 @@ class KalaiSmorodinskySolver final : public TableSolver {
       : given_{std::move(given)}, disagreement_solver_{std::move(disagreement_solver)} {}
 
   void solve(const CostTable& table, TableResult& result) const override {
-    if (!table.feasible(0) &&
-        !table.feasible(LaneMinima{table.infeasibility_penalty}.find_argmin())) {
+    if (!table.is_feasible(0) &&
+        !table.is_feasible(LaneMinima{table.infeasibility_penalty}.find_argmin())) {
       result.row = -1;
       result.extremes.clear();
       return;
     }
     find_frame(table, result);
-    result.frame.resize(2 * table.objectives);
-    for (Index k = 0; k < table.objectives; ++k) {
+    result.frame.resize(2 * table.objective_count);
+    for (Index k = 0; k < table.objective_count; ++k) {
       const RatioScale scale{given_, k, result.origin[k], result.weight[k]};
       result.frame[k] = static_cast<float>(scale.utopia);
-      result.frame[table.objectives + k] = static_cast<float>(scale.disagreement);
+      result.frame[table.objective_count + k] = static_cast<float>(scale.disagreement);
       result.origin[k] =
           static_cast<float>(std::min(scale.utopia, scale.disagreement - scale.range));
       result.weight[k] = 1 / std::max(static_cast<float>(scale.range), min_range);
       result.extremes[k] = given_.utopia.empty() ? result.extremes[k] : -1;
       if (scale.disagreement !=
-          table.values(std::max<Index>(result.extremes[table.objectives + k], 0), k)) {
-        result.extremes[table.objectives + k] = -1;
+          table.values(std::max<Index>(result.extremes[table.objective_count + k], 0), k)) {
+        result.extremes[table.objective_count + k] = -1;
       }
     }
     compute_largest_excess(table.get_objectives(), table.infeasibility_penalty, result.origin,
@@ -57,10 +57,11 @@ class KalaiSmorodinskySolver final : public TableSolver {
   [[nodiscard]] bool has_frame() const override { return true; }
 
   /// The sum of the shortfalls breaks ties, so that the answer is efficient.
-  [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
+  [[nodiscard]] float compute_gap(const CostTable& table, TableResult& result,
+                                  Index row) const override {
     float largest = 0;
     float sum = 0;
-    for (Index k = 0; k < table.objectives; ++k) {
+    for (Index k = 0; k < table.objective_count; ++k) {
       const float shortfall = (table.values(row, k) - result.origin[k]) * result.weight[k];
       largest = std::max(largest, shortfall);
       sum += shortfall;
@@ -80,7 +81,7 @@ class KalaiSmorodinskySolver final : public TableSolver {
       disagreement_solver_->solve(table, result);
       if (result.row >= 0) {
         result.weight = table.get_objectives().row(result.row);
-        std::fill_n(result.extremes.data() + table.objectives, table.objectives, -1);
+        std::fill_n(result.extremes.data() + table.objective_count, table.objective_count, -1);
         return;
       }
     }

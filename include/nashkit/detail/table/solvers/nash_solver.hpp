@@ -68,7 +68,7 @@ class NashSolver final : public TableSolver {
     result.row = -1;
     result.score = result.nash_gap = CostTable::large_cost;
     for (const Index row : candidate_rows_) {
-      if (!table.feasible(row)) {
+      if (!table.is_feasible(row)) {
         continue;
       }
       if (const float row_gap = compute_gap_up_to(table, result, row, result.score);
@@ -82,17 +82,18 @@ class NashSolver final : public TableSolver {
     }
   }
 
-  [[nodiscard]] float gap(const CostTable& table, TableResult& result, Index row) const override {
+  [[nodiscard]] float compute_gap(const CostTable& table, TableResult& result,
+                                  Index row) const override {
     return compute_gap_up_to(table, result, row, CostTable::large_cost);
   }
 
-  [[nodiscard]] const Rows& line(Index row, Index player) const {
+  [[nodiscard]] const Rows& get_line(Index row, Index player) const {
     return lines_.get_line(row, player);
   }
 
   /// The player's best feasible row on its line, or else the least infeasible.
-  [[nodiscard]] Index best_reply(const CostTable& table, Index row, Index player) const {
-    const Rows& rows = line(row, player);
+  [[nodiscard]] Index find_best_response(const CostTable& table, Index row, Index player) const {
+    const Rows& rows = get_line(row, player);
     Index best = rows.front();
     for (const Index other : rows) {
       const bool is_better = table.violation[other] == table.violation[best]

@@ -16,7 +16,7 @@ struct TableWorkspace {
   Eigen::ArrayXf excess_weights;
   Eigen::ArrayXf exclusions;  ///< Large for a row that may not set the utopia or the nadir, else 0.
   Eigen::ArrayXf dominance_penalty;  ///< Large for a row that is known to be dominated, else 0.
-  Rows rivals;                       ///< For each row, the row that last dominated it.
+  Rows dominating_rows;              ///< For each row, the row that last dominated it.
 };
 
 /// The solution of one table, with what is needed to compute the gaps of the other rows. Pass the
@@ -56,23 +56,24 @@ class TableSolver {
   [[nodiscard]] virtual float get_rank(Index /*objective*/, float /*cost*/) const { return 0; }
 
   /// How far a feasible row is from solving a solved table: 0 for a solution.
-  [[nodiscard]] virtual float gap(const CostTable& table, TableResult& result, Index row) const = 0;
+  [[nodiscard]] virtual float compute_gap(const CostTable& table, TableResult& result,
+                                          Index row) const = 0;
 
   /// The loss of answering with `row`: b / (1 + b), with b = gap + `root_weight` sqrt(gap). The
   /// root rewards an exact solution, and the bound of 1 limits the effect of an outlier on a mean.
   /// The loss of an infeasible row exceeds 1.
-  [[nodiscard]] float loss(const CostTable& table, TableResult& result, Index row) const {
-    return table.feasible(row) ? loss_of_gap(gap(table, result, row))
-                               : 1 + violation_weight * saturate(table.violation[row]);
+  [[nodiscard]] float compute_loss(const CostTable& table, TableResult& result, Index row) const {
+    return table.is_feasible(row) ? convert_gap_to_loss(compute_gap(table, result, row))
+                                  : 1 + violation_weight * saturate(table.violation[row]);
   }
 
-  static float loss_of_gap(float gap) {
+  static float convert_gap_to_loss(float gap) {
     gap = std::clamp(gap, 0.F, max_gap);
     return saturate(gap + root_weight * std::sqrt(gap));
   }
 
-  /// The inverse of `loss_of_gap`, capped at 1.
-  static float gap_of_loss(float loss) {
+  /// The inverse of `convert_gap_to_loss`, capped at 1.
+  static float convert_loss_to_gap(float loss) {
     const float root =
         std::sqrt(root_weight * root_weight / 4 + loss / (1 - std::min(loss, max_inverted_loss))) -
         root_weight / 2;
