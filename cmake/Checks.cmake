@@ -27,8 +27,8 @@ list(FILTER separate_sources INCLUDE REGEX "/support/[^/]*$")
 list(REMOVE_ITEM sources ${separate_sources})
 set(search_sources)
 foreach(source IN LISTS sources)
-  file(STRINGS ${source} lines REGEX "^#include .*(search|evaluations|design/|gp/|gp_learn|table|mpi|nashkit\\.hpp)")
-  if(lines)
+  nashkit_uses_search(${source} uses_search)
+  if(uses_search)
     list(APPEND search_sources ${source})
   endif()
 endforeach()
@@ -37,7 +37,8 @@ set(compiled ${PROJECT_SOURCE_DIR}/include/nashkit/detail/compiled)
 nashkit_merge(${PROJECT_BINARY_DIR}/tidy/search.cpp SOURCES ${search_sources}
               GLOBAL_SOURCES ${compiled}/gp.cpp ${compiled}/search.cpp ${compiled}/build_signature.cpp)
 nashkit_merge(${PROJECT_BINARY_DIR}/tidy/learning.cpp SOURCES ${sources}
-              GLOBAL_SOURCES ${compiled}/analysis.cpp ${compiled}/check.cpp)
+              GLOBAL_SOURCES ${compiled}/analysis.cpp ${compiled}/check.cpp ${compiled}/game.cpp
+                             ${compiled}/learn.cpp)
 set(merged ${PROJECT_BINARY_DIR}/tidy/search.cpp ${PROJECT_BINARY_DIR}/tidy/learning.cpp)
 
 # Never built: it puts their flags into the compilation database.

@@ -21,13 +21,23 @@ if(NASHKIT_TESTS OR NASHKIT_BENCHMARKS)
   nashkit_require(nlohmann_json)
   target_link_libraries(nashkit_settings INTERFACE nlohmann_json::nlohmann_json)
 endif()
-target_link_libraries(nashkit_compiled PRIVATE nashkit_settings)
-set_target_properties(nashkit_compiled PROPERTIES CXX_EXTENSIONS OFF)
+foreach(library nashkit_compiled nashkit_compiled_learning)
+  target_link_libraries(${library} PRIVATE nashkit_settings)
+  set_target_properties(${library} PROPERTIES CXX_EXTENSIONS OFF)
+endforeach()
 
 # The command-line parser is slow to compile, so all programs share one copy.
 add_library(nashkit_command_line STATIC EXCLUDE_FROM_ALL examples/support/command_line.cpp)
 target_link_libraries(nashkit_command_line PRIVATE nashkit_settings CLI11::CLI11 fmt::fmt)
 target_compile_options(nashkit_command_line PRIVATE -O0)
+
+# Sets OUT to a true value if SOURCE includes anything of the search or of the Gaussian processes.
+function(nashkit_uses_search source out)
+  file(STRINGS ${source} lines REGEX
+       "^#include .*(search|evaluations|design/|gp/|gp_learn|table|plot\\.hpp>|mpi|nashkit\\.hpp|saved_learners)")
+  list(LENGTH lines ${out})
+  return(PROPAGATE ${out})
+endfunction()
 
 # Each DIRECTORY/NAME.cpp becomes the target PREFIX_NAME and the program DIRECTORY/NAME. Further
 # arguments go to add_executable.
@@ -36,7 +46,9 @@ function(nashkit_add_programs directory prefix)
   foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(${prefix}_${name} ${ARGN} ${source})
-    target_link_libraries(${prefix}_${name} PRIVATE nashkit::compiled nashkit_settings nashkit_command_line)
+    nashkit_uses_search(${source} uses_search)
+    target_link_libraries(${prefix}_${name} PRIVATE nashkit_settings nashkit_command_line
+                          $<IF:$<BOOL:${uses_search}>,nashkit::compiled,nashkit_compiled_learning>)
     set_target_properties(${prefix}_${name} PROPERTIES OUTPUT_NAME ${name}
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${directory})
   endforeach()

@@ -1,3 +1,4 @@
+#include <nashkit/detail/game/nfg_parser.hpp>
 #include <nashkit/learn.hpp>
 #include <optional>
 #include <sstream>

@@ -46,7 +46,7 @@ nashkit_test_misuse(NOT_A_METHOD "the second argument must be a method")
 # Eigen's alignment follows -march, so a program with other flags must not link to the library.
 add_test(NAME misuse.OTHER_FLAGS COMMAND_EXPAND_LISTS
          COMMAND ${compile} -DEIGEN_MAX_ALIGN_BYTES=128 ${CMAKE_CURRENT_SOURCE_DIR}/other_flags.cpp
-                 $<TARGET_FILE:nashkit_compiled> -o other_flags)
+                 $<TARGET_FILE:nashkit_compiled_learning> -o other_flags)
 set_tests_properties(misuse.OTHER_FLAGS PROPERTIES PASS_REGULAR_EXPRESSION
                      "undefined [^\n]*nashkit_compiled_needs_the_same_march")
 

@@ -1,16 +1,15 @@
 #pragma once
 
-#include <chrono>
-#include <nashkit/bandit/learning.hpp>
+#include <nashkit/bandit/learn_options.hpp>
 #include <nashkit/bandit/methods/assembly.hpp>
 #include <nashkit/bandit/methods/coordinated.hpp>
-#include <nashkit/core/error.hpp>
-#include <nashkit/detail/core/file.hpp>
+#include <nashkit/detail/bandit/erased_method.hpp>
+#include <nashkit/detail/bandit/learning_game.hpp>
+#include <nashkit/detail/bandit/learning_run.hpp>
+#include <nashkit/detail/bandit/round_loop.hpp>
 #include <nashkit/detail/core/observer.hpp>
-#include <nashkit/game/cost_error.hpp>
 #include <nashkit/game/game.hpp>
 #include <nashkit/game/outcome.hpp>
-#include <sstream>
 #include <string>
 
 namespace nashkit {
@@ -20,34 +19,10 @@ namespace nashkit {
 template <ConvexGame Model, Method Options, Observer Callback = detail::NoObserver>
 Outcome learn_with_checkpoint(const std::string& path, const Model& game, const Options& method,
                               const LearnOptions& options = {}, Callback&& observer = {}) {
-  using Timer = std::chrono::steady_clock;
-  Learning<Model, Options> run{game, method, options};
-  Timer::time_point saved;
-  auto file = detail::File<InvalidArgument>::open_locked(
-      "checkpoint", path, 0, "wait for that run to end, or name another file");
-  const auto save = [&] {
-    std::ostringstream stream;
-    run.save(stream);
-    file.replace(stream.view());
-    saved = Timer::now();
-  };
-  if (std::istringstream stream{file.read()}; !stream.view().empty()) {
-    run.load(stream);
-  }
-  save();
-  try {
-    run.advance(options.rounds, [&](const Progress& progress) {
-      if (Timer::now() - saved > std::chrono::seconds{10}) {
-        save();
-      }
-      return detail::notify_observer<Progress>(observer, progress);
-    });
-  } catch (const CostError&) {
-    save();
-    throw;
-  }
-  save();
-  return run.result();
+  return detail::run_with_checkpoint(path,
+                                     {detail::erase_learning_game(game, options.seed),
+                                      detail::erase_method<SetOf<Model>>(method), options},
+                                     options.rounds, detail::erase_optional_observer(observer));
 }
 
 /// The same with the method that `learn` would choose for the rounds of the first call.
@@ -59,3 +34,7 @@ Outcome learn_with_checkpoint(const std::string& path, const Model& game,
 }
 
 }  // namespace nashkit
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/bandit/checkpoint_impl.hpp>
+#endif

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <istream>
+#include <iosfwd>
 #include <nashkit/bandit/methods/assembly.hpp>
 #include <nashkit/bandit/methods/independent.hpp>
 #include <nashkit/core/archive.hpp>
@@ -9,15 +9,14 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/clock.hpp>
 #include <nashkit/detail/bandit/dual_learner.hpp>
-#include <nashkit/detail/bandit/learner.hpp>
+#include <nashkit/detail/bandit/erased_method.hpp>
+#include <nashkit/detail/bandit/player_support.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/core/serialization.hpp>
 #include <nashkit/detail/sets/row_bounds.hpp>
 #include <nashkit/game/convex_constraints.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/linear_constraints.hpp>
-#include <ostream>
 
 namespace nashkit {
 
@@ -41,27 +40,27 @@ class DualPlayer {
       : DualPlayer{extract_bounds(constraints), method, initial_multipliers} {}
 
   /// The signed prices of this round. A player whom the rows A a bind is charged prices' A_i a_i.
-  [[nodiscard]] const Vector& prices() const { return learner_.prices(); }
+  [[nodiscard]] const Vector& prices() const { return learner_.get_prices(); }
 
   /// Takes this round's g(a), or for `LinearConstraints` its `matrix * a`.
   void observe(VectorView values) {
     detail::require(values.size() == prices().size() && detail::all_finite(values),
                     "the dual player got the constraint values {}; it needs {}, all finite",
                     to_string(values), prices().size());
-    clock_.tick();
-    learner_.observe(clock_.round(), values);
+    clock_.start_round();
+    learner_.observe(clock_.get_round(), values);
   }
 
   /// Records that this round's values are missing.
   void skip() {
-    clock_.tick();
-    learner_.observe(clock_.round(), Vector{});
+    clock_.start_round();
+    learner_.observe(clock_.get_round(), Vector{});
   }
 
   /// Its best estimate of the multipliers.
-  [[nodiscard]] Vector strategy() const { return learner_.strategy(); }
+  [[nodiscard]] Vector strategy() const { return learner_.compute_strategy(); }
   /// Whether it has met its tolerance.
-  [[nodiscard]] bool settled() const { return learner_.learner().state().settled; }
+  [[nodiscard]] bool settled() const { return learner_.is_settled(); }
 
   /// Writes the whole state, to a stream opened in binary mode.
   void save(std::ostream& stream) const { detail::save_state(*this, stream); }
@@ -70,10 +69,10 @@ class DualPlayer {
   void load(std::istream& stream) { detail::load_state(*this, stream); }
   /// Saves or loads the state as part of a larger archive.
   void serialize(Archive& archive) {
-    if (archive.get_version() >= 3) {
-      archive.expect("shared limit", limits_digest_);
-    }
-    archive(clock_, learner_);
+    archive.record("DualPlayer",
+                   [this](Archive& record) { record.expect("shared limit", limits_digest_); });
+    archive.field("clock", clock_);
+    archive.field("dual", learner_);
   }
 
  private:
@@ -82,7 +81,8 @@ class DualPlayer {
       : limits_digest_{rows.compute_digest()},
         clock_{method.assemble().schedule},
         learner_{{rows.lower(), rows.upper()},
-                 method.assemble(),
+                 detail::erase_method<Box>(method),
+                 {},
                  rows.resolve_initial_multipliers(initial_multipliers)} {}
 
   static SharedConstraints make_inequalities(Index count) {
@@ -104,7 +104,7 @@ class DualPlayer {
 
   std::uint64_t limits_digest_;
   detail::Clock<decltype(detail::AssemblyOf<Options>::schedule)> clock_;
-  detail::DualLearner<detail::AssemblyOf<Options>> learner_;
+  detail::DualLearner learner_;
 };
 
 }  // namespace nashkit

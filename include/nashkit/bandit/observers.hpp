@@ -1,20 +1,10 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
 #include <cstdio>
-#include <filesystem>
 #include <fstream>
-#include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/progress_line.hpp>
-#include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/core/text.hpp>
 #include <nashkit/game/outcome.hpp>
-#include <stdexcept>
 #include <string>
 
 namespace nashkit {
@@ -26,19 +16,7 @@ class ProgressBar {
   explicit ProgressBar(std::FILE* stream = stderr) : line_{stream} {}
 
   /// Redraws after every 2% of the rounds, and at the end.
-  void operator()(const Progress& progress) {
-    const bool last = progress.status != Status::running;
-    if (progress.round < next_ && !last) {
-      return;
-    }
-    next_ = progress.round + std::max<Index>(1, progress.rounds / 50);
-    const auto filled = static_cast<std::size_t>(30.0 * progress.round / progress.rounds);
-    line_.show(fmt::format("[{:<30}] round {} of {}, off by about {:.1g}", std::string(filled, '#'),
-                           progress.round, progress.rounds, progress.result().error));
-    if (last) {
-      line_.finish();
-    }
-  }
+  void operator()(const Progress& progress);
 
  private:
   detail::ProgressLine line_;
@@ -51,64 +29,17 @@ class CsvTrace {
   /// There is a row whenever the round has grown by the factor `growth`, and one at the end. With
   /// a growth of 1 every round has its row. A new run replaces the file, and a resumed one
   /// continues it.
-  explicit CsvTrace(const std::string& path, double growth = 1.02) : path_{path}, growth_{growth} {
-    detail::require(growth >= 1, "growth is {}; it must be at least 1", growth);
-    file_.open(path, std::ios::app);
-    detail::require(file_.is_open(), "the trace \"{}\" cannot be opened for writing", path);
-  }
+  explicit CsvTrace(const std::string& path, double growth = 1.02);
 
   /// Writes and flushes a row if one is due. Throws `std::runtime_error` if the write fails.
-  void operator()(const Progress& progress) {
-    if (static_cast<double>(progress.round) < next_ && progress.status == Status::running) {
-      return;
-    }
-    const Outcome outcome = progress.result();
-    if (next_ == 0) {
-      open_at_round(format_header(outcome), progress.round);
-    }
-    next_ = growth_ * static_cast<double>(progress.round);
-    std::string row = fmt::format("{},{},{}", progress.round, outcome.error, outcome.violation);
-    for (const Vector* values : {&outcome.profile, &outcome.multipliers}) {
-      for (const double value : *values) {
-        row += fmt::format(",{}", value);
-      }
-    }
-    if (!(file_ << row << '\n').flush()) {
-      throw std::runtime_error{fmt::format("the trace \"{}\" could not be written", path_)};
-    }
-  }
+  void operator()(const Progress& progress);
 
  private:
-  static std::string format_header(const Outcome& outcome) {
-    std::string header = "round,error,violation";
-    for (Index k = 0; k < outcome.profile.size(); ++k) {
-      header += fmt::format(",a{}", k);
-    }
-    for (Index k = 0; k < outcome.multipliers.size(); ++k) {
-      header += fmt::format(",price{}", k);
-    }
-    return header;
-  }
+  static std::string format_header(const Outcome& outcome);
 
   /// Keeps the whole rows before `round`. Later ones were played after the checkpoint, and come
   /// again.
-  void open_at_round(const std::string& header, Index round) {
-    std::uintmax_t kept_bytes = 0;
-    if (std::filesystem::is_regular_file(path_)) {
-      std::ifstream earlier{path_, std::ios::binary};
-      for (std::string line; round > 1 && std::getline(earlier, line) && !earlier.eof();
-           kept_bytes += line.size() + 1) {
-        detail::require(
-            kept_bytes > 0 || detail::trim(line) == header,
-            "the trace \"{}\" has other columns than this resumed run; name another file", path_);
-        if (detail::parse_exactly<Index>(line.substr(0, line.find(','))) >= round) {
-          break;
-        }
-      }
-      std::filesystem::resize_file(path_, kept_bytes);
-    }
-    file_ << (kept_bytes == 0 ? header + '\n' : "");
-  }
+  void open_at_round(const std::string& header, Index round);
 
   std::string path_;
   double growth_;
@@ -117,3 +48,7 @@ class CsvTrace {
 };
 
 }  // namespace nashkit
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/bandit/observers_impl.hpp>
+#endif

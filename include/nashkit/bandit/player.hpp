@@ -2,7 +2,7 @@
 
 #include <cmath>
 #include <concepts>
-#include <istream>
+#include <iosfwd>
 #include <nashkit/bandit/finite/finite_actions.hpp>
 #include <nashkit/bandit/methods/assembly.hpp>
 #include <nashkit/bandit/methods/independent.hpp>
@@ -12,13 +12,11 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/clock.hpp>
 #include <nashkit/detail/bandit/learner.hpp>
-#include <nashkit/detail/bandit/turn.hpp>
+#include <nashkit/detail/bandit/player_support.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/core/serialization.hpp>
 #include <nashkit/detail/game/call_user.hpp>
 #include <nashkit/sets/concepts.hpp>
-#include <ostream>
 #include <utility>
 
 namespace nashkit {
@@ -45,7 +43,7 @@ class Player {
       : index_{index},
         action_{Vector::Zero(set.dimension())},
         clock_{method.assemble().schedule},
-        learner_{std::move(set), method.assemble(), checked(options.start),
+        learner_{std::move(set), method.assemble(), check_start(options.start),
                  detail::make_player_stream(detail::choose_seed(options), index)} {
     if constexpr (requires { method.check_slot_range(action_.size()); }) {
       method.check_slot_range(action_.size());
@@ -54,33 +52,39 @@ class Player {
 
   /// The action to play now. Follow it with `observe` or `skip`.
   [[nodiscard]] const Vector& act() {
-    detail::check_may_act(waiting_, index_);
-    clock_.tick();
-    learner_.act(clock_.round(), action_);
-    waiting_ = true;
+    detail::check_may_act(is_waiting_, index_);
+    clock_.start_round();
+    VectorRef action = action_;
+    learner_.act(clock_.get_round(), action);
+    is_waiting_ = true;
     return action_;
   }
 
   /// Records the total cost of the last action, including prices of shared constraints. If `cost`
   /// is not finite this throws `CostError`, and the action still needs `observe` or `skip`.
   void observe(double cost) {
-    if (waiting_ && !std::isfinite(cost)) {
+    if (is_waiting_ && !std::isfinite(cost)) {
       detail::throw_non_finite_cost(rounds(), index_, action_, cost);
     }
-    finish(cost);
+    finish_round(cost);
   }
 
   /// Records that the cost of the last action is missing.
-  void skip() { finish(detail::not_a_number); }
+  void skip() { finish_round(detail::not_a_number); }
 
   /// Its best estimate of its equilibrium action.
-  [[nodiscard]] Vector strategy() const { return learner_.strategy(); }
+  [[nodiscard]] Vector strategy() const {
+    Vector result(action_.size());
+    VectorRef strategy = result;
+    learner_.write_strategy(strategy);
+    return result;
+  }
 
   /// The number of calls of `act` so far.
-  [[nodiscard]] Index rounds() const { return clock_.round().number; }
+  [[nodiscard]] Index rounds() const { return clock_.get_round().number; }
 
   /// Whether it has met its tolerance. The group has converged when all its members say so.
-  [[nodiscard]] bool settled() const { return learner_.state().settled; }
+  [[nodiscard]] bool settled() const { return learner_.get_state().settled; }
 
   /// Writes the whole state, to a stream opened in binary mode.
   void save(std::ostream& stream) const { detail::save_state(*this, stream); }
@@ -92,11 +96,16 @@ class Player {
   /// Saves or loads the state as part of a larger archive.
   void serialize(Archive& archive) {
     archive.expect("player", index_);
-    archive(action_, waiting_, clock_, learner_);
+    archive.record("Player", [this](Archive& record) {
+      record.field("action", action_);
+      record.field("is_waiting", is_waiting_);
+    });
+    archive.field("clock", clock_);
+    archive.field("learner", learner_);
   }
 
  private:
-  [[nodiscard]] Vector checked(const Vector& start) const {
+  [[nodiscard]] Vector check_start(const Vector& start) const {
     detail::require(index_ >= 0, "the player's index is {}; it must be at least 0", index_);
     detail::require(
         start.size() == 0 || (start.size() == action_.size() && detail::all_finite(start)),
@@ -105,15 +114,15 @@ class Player {
     return start;
   }
 
-  void finish(double cost) {
-    detail::check_may_observe(waiting_, index_);
-    learner_.observe(clock_.round(), &cost);
-    waiting_ = false;
+  void finish_round(double cost) {
+    detail::check_may_observe(is_waiting_, index_);
+    learner_.observe(clock_.get_round(), &cost);
+    is_waiting_ = false;
   }
 
   Index index_;
   Vector action_;
-  bool waiting_ = false;
+  bool is_waiting_ = false;
   detail::Clock<decltype(detail::AssemblyOf<Options>::schedule)> clock_;
   detail::Learner<Set, detail::AssemblyOf<Options>> learner_;
 };

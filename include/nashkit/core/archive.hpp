@@ -1,80 +1,47 @@
 #pragma once
 
-#include <algorithm>
-#include <bit>
-#include <cmath>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
-#include <istream>
-#include <iterator>
-#include <nashkit/core/random.hpp>
+#include <functional>
+#include <iosfwd>
+#include <memory>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/require.hpp>
-#include <ostream>
-#include <stdexcept>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
 namespace nashkit {
 
-/// Serializes an object's state to or from 64-bit words. A type lists its state once, in `void
-/// serialize(Archive& archive) { archive(first, second); }`, for both directions. Loading never
-/// resizes a container, so no size in a file is trusted.
+/// Saves or loads an object's state as named fields of 64-bit words. A type lists its state once,
+/// for both directions, in `void serialize(Archive& archive) { archive.field("mean", mean); }`.
+///
+/// Loading skips a field that the type no longer has, and leaves a value unchanged if the file
+/// lacks its field. It never resizes a container, so no size in a file is trusted.
 class Archive {
  public:
   /// The format version that `save` writes. `load` reads every earlier one too.
-  static constexpr std::uint64_t version = 3;
+  static constexpr std::uint64_t version = 4;
 
-  /// Writes the signature, the version, the number of words, the words and their checksum.
-  template <std::invocable<Archive&> Visit>
-  static void save(std::ostream& stream, Visit visit) {
-    Archive archive;
-    visit(archive);
-    std::vector<std::uint64_t> head{signature, version, archive.words_.size()};
-    archive.words_.push_back(checksum(archive.words_));
-    stream.write(bytes(head), length(head));
-    stream.write(bytes(archive.words_), length(archive.words_));
-    if (!stream.flush()) {
-      throw std::runtime_error{"the state could not be written"};
-    }
-  }
+  /// Writes the signature, the version, the number of words, the fields and their checksum.
+  static void save(std::ostream& stream, const std::function<void(Archive&)>& visit);
 
   /// Reads what `save` wrote from an object of the same shape, or throws `InvalidArgument`. `visit`
   /// should fill a copy, since a mismatch may be detected after some values are overwritten.
-  template <std::invocable<Archive&> Visit>
-  static void load(std::istream& stream, Visit visit) {
-    std::vector<std::uint64_t> head(3);
-    stream.read(bytes(head), length(head));
-    detail::require(stream && head[0] == signature, "this is not a state saved by nashkit");
-    detail::require(head[1] >= 1 && head[1] <= version,
-                    "the saved state has format version {}; this nashkit reads 1 to {}", head[1],
-                    version);
-    Archive archive;
-    archive.version_ = head[1];
-    archive.loading_ = true;
-    constexpr std::uint64_t chunk_size = 1U << 16U;
-    for (std::vector<std::uint64_t> chunk; stream && archive.words_.size() < head[2];) {
-      chunk.resize(std::min(chunk_size, head[2] - archive.words_.size()));
-      stream.read(bytes(chunk), length(chunk));
-      archive.words_.insert(archive.words_.end(), chunk.begin(), chunk.end());
-    }
-    std::vector<std::uint64_t> tail(1);
-    stream.read(bytes(tail), length(tail));
-    detail::require(!stream.fail(), "the saved state is cut short; it must have {} words", head[2]);
-    detail::require(tail[0] == checksum(archive.words_),
-                    "the saved state is damaged: its checksum is {:x}, and that of its words {:x}",
-                    tail[0], checksum(archive.words_));
-    visit(archive);
-    require_same(archive.position_ == archive.words_.size(), "size");
+  static void load(std::istream& stream, const std::function<void(Archive&)>& visit);
+
+  /// Saves or loads `value` under `name`, within the enclosing field. A value is a double, an
+  /// integer, an enumerator, a contiguous container of fixed size, or a type with `serialize`.
+  template <class Value>
+    requires(!std::is_const_v<Value>)
+  void field(std::string_view name, Value& value) {
+    const std::size_t parent = enter_field(name);
+    transfer(value);
+    leave_field(parent);
   }
 
-  /// Saves or loads each value: a double, an integer, an enumerator, a contiguous container of
-  /// fixed size, or a type with `serialize`. Empty types are skipped.
+  /// Saves or loads values by their position in the enclosing field. Empty types are skipped.
   template <class... Values>
   void operator()(Values&... values) {
-    (carry(values), ...);
+    (transfer(values), ...);
   }
 
   /// Records a checksum of settings that the loading object must share with the saved one. On a
@@ -83,40 +50,25 @@ class Archive {
   void expect(std::string_view what, Values... values) {
     Archive settings;
     settings(values...);
-    const std::uint64_t own = checksum(settings.words_);
-    std::uint64_t saved = own;
-    carry(saved);
-    require_same(saved == own, what);
+    expect_checksum(what, settings);
   }
 
   /// As `expect`, for computed values that may differ between builds. They may differ by
-  /// `tolerance` times the largest finite magnitude in `own`.
-  void expect_near(std::string_view what, const Vector& own, double tolerance = 1e-6) {
-    Vector saved = own;
-    carry(saved);
-    double size = 0;
-    for (const double value : own) {
-      size = std::isfinite(value) ? std::max(size, std::abs(value)) : size;
-    }
-    for (Index k = 0; k < own.size(); ++k) {
-      require_same(saved[k] == own[k] || std::abs(saved[k] - own[k]) <= tolerance * size, what);
-    }
-  }
+  /// `tolerance` times the largest finite magnitude in `expected`.
+  void expect_near(std::string_view what, const Vector& expected, double tolerance = 1e-6);
 
-  /// For values that format `first_version` added. An older state lacks them, and leaves them
-  /// unchanged.
+  /// For positional values that format `first_version` added. An older state leaves them unchanged.
   template <class... Values>
   void since(std::uint64_t first_version, Values&... values) {
-    if (version_ >= first_version) {
+    if (get_version() >= first_version) {
       (*this)(values...);
     }
   }
 
-  /// For values that format `later_version` dropped. They are read from an older state, and never
-  /// written.
+  /// For positional values that format `later_version` dropped. They are only ever read.
   template <class... Values>
   void before(std::uint64_t later_version, Values&... values) {
-    if (version_ < later_version) {
+    if (get_version() < later_version) {
       (*this)(values...);
     }
   }
@@ -125,69 +77,63 @@ class Archive {
   /// present members from those that were just read.
   template <std::invocable Convert>
   void migrate(std::uint64_t later_version, Convert convert) const {
-    if (loading_ && version_ < later_version) {
+    if (is_loading() && get_version() < later_version) {
       convert();
     }
   }
 
   /// The format version of the state being saved or loaded.
-  [[nodiscard]] std::uint64_t get_version() const { return version_; }
+  [[nodiscard]] std::uint64_t get_version() const;
 
   /// Whether values are being read.
-  [[nodiscard]] bool is_loading() const { return loading_; }
+  [[nodiscard]] bool is_loading() const;
+
+  /// \cond
+  // The fields of one of the library's own types. In formats 1 to 3 they have no names, and the
+  // converter of this `kind` in detail/core/migrations names them first.
+  template <std::invocable<Archive&> Visit>
+  void record(std::string_view kind, Visit visit) {
+    visit_record(kind, &visit,
+                 [](void* target, Archive& archive) { (*static_cast<Visit*>(target))(archive); });
+  }
+
+  Archive(const Archive&) = delete;
+  Archive& operator=(const Archive&) = delete;
+  ~Archive();
+  /// \endcond
 
  private:
-  static_assert(std::endian::native == std::endian::little);
-  static constexpr std::uint64_t signature = 0x0a74696b6873616eU;  // "nashkit\n"
+  struct State;
 
-  static void require_same(bool is_same, std::string_view what) {
-    detail::require(is_same, "the saved state is of another game or run, with another {}", what);
-  }
+  Archive();
 
-  static char* bytes(std::vector<std::uint64_t>& words) {
-    return reinterpret_cast<char*>(words.data());
-  }
-
-  static std::streamsize length(const std::vector<std::uint64_t>& words) {
-    return std::ssize(words) * std::streamsize{sizeof(std::uint64_t)};
-  }
-
-  static std::uint64_t checksum(const std::vector<std::uint64_t>& words) {
-    std::uint64_t sum = 0;
-    for (const std::uint64_t word : words) {
-      sum = Random{sum, word}.bits();
-    }
-    return sum;
-  }
-
-  void carry(std::uint64_t& word) {
-    if (loading_) {
-      require_same(position_ < words_.size(), "size");
-      word = words_[position_++];
-    } else {
-      words_.push_back(word);
-    }
-  }
+  std::size_t enter_field(std::string_view name);
+  void leave_field(std::size_t parent);
+  void visit_record(std::string_view kind, void* target, void (*visit)(void*, Archive&));
+  void expect_checksum(std::string_view what, const Archive& settings);
+  void transfer_words(void* words, std::size_t count);
 
   template <class Value>
-  void carry(Value& value) {
+  void transfer(Value& value) {
     if constexpr (std::same_as<Value, double>) {
-      auto word = std::bit_cast<std::uint64_t>(value);
-      carry(word);
-      value = std::bit_cast<double>(word);
+      transfer_words(&value, 1);
     } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
       auto word = static_cast<std::uint64_t>(value);
-      carry(word);
+      transfer_words(&word, 1);
       value = static_cast<Value>(word);
     } else if constexpr (requires { value.serialize(*this); }) {
       value.serialize(*this);
     } else if constexpr (std::convertible_to<Value, std::string_view>) {
       for (unsigned char letter : value) {
-        carry(letter);
+        transfer(letter);
       }
+    } else if constexpr (requires {
+                           { value.data() + value.size() } -> std::same_as<double*>;
+                         }) {
+      transfer_words(value.data(), value.size());
     } else if constexpr (requires { value.data()[value.size()]; }) {
-      for (Index k = 0; k < std::ssize(value); ++k) {
-        carry(value.data()[k]);
+      for (auto *element = value.data(), *end = element + value.size(); element != end; ++element) {
+        transfer(*element);
       }
     } else {
       static_assert(std::is_empty_v<Value>,
@@ -195,10 +141,11 @@ class Archive {
     }
   }
 
-  std::vector<std::uint64_t> words_;
-  std::size_t position_ = 0;
-  std::uint64_t version_ = version;
-  bool loading_ = false;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace nashkit
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/core/archive_impl.hpp>
+#endif

@@ -1,67 +1,21 @@
 #pragma once
 
-#include <fcntl.h>
-#include <fmt/format.h>
-
-#include <array>
-#include <charconv>
 #include <filesystem>
-#include <iomanip>
-#include <nashkit/core/error.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/file.hpp>
-#include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/game/nfg_parser.hpp>
 #include <nashkit/game/normal_form.hpp>
-#include <sstream>
-#include <string>
-#include <tuple>
-#include <vector>
 
 namespace nashkit {
 
 /// Reads a Gambit file in the payoff form or the outcome form. Throws `InvalidArgument` with the
 /// line and the cause.
-[[nodiscard]] inline NormalForm read_nfg(const std::filesystem::path& path) {
-  const std::string text = detail::File<InvalidArgument>{"game", path, O_RDONLY}.read();
-  return detail::NfgParser{text, path}.parse();
-}
+[[nodiscard]] NormalForm read_nfg(const std::filesystem::path& path);
 
 /// Writes the payoff form, with names, so that it reads back to the same bits. The file is replaced
 /// atomically.
-inline void write_nfg(const std::filesystem::path& path, const NormalForm& game) {
-  detail::require(!game.players.empty() && game.players.size() == game.strategies.size(),
-                  "players has {} names and strategies {} lists; each needs one for every player",
-                  game.players.size(), game.strategies.size());
-  std::ignore = game.to_game();  // checks the payoffs
-  const auto quote = [](const std::string& name) {
-    return (std::ostringstream{} << std::quoted(name)).str();
-  };
-  const auto format_names = [&](const std::vector<std::string>& names) {
-    std::string list = "{ ";
-    for (const std::string& name : names) {
-      list += quote(name) + ' ';
-    }
-    return list + "}\n";
-  };
-  std::string text =
-      fmt::format("NFG 1 R {} {}{{\n", quote(game.title), format_names(game.players));
-  for (const std::vector<std::string>& names : game.strategies) {
-    text += format_names(names);
-  }
-  text += fmt::format("}}\n{}\n", quote(game.comment));
-  std::array<char, 400> digits{};  // any double, with no exponent
-  for (Index row = 0; row < game.payoffs.rows(); ++row) {
-    for (Index player = 0; player < game.payoffs.cols(); ++player) {
-      text += player == 0 ? '\n' : ' ';
-      text.append(digits.data(),
-                  std::to_chars(digits.begin(), digits.end(), game.payoffs(row, player) + 0.0,
-                                std::chars_format::fixed)
-                      .ptr);
-    }
-  }
-  detail::File<InvalidArgument>::open_locked("game", path, 0, "name another file")
-      .replace(text + '\n');
-}
+void write_nfg(const std::filesystem::path& path, const NormalForm& game);
 
 }  // namespace nashkit
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/game/nfg_impl.hpp>
+#endif

@@ -43,6 +43,16 @@ class AnySet {
 
   /// \cond
   [[nodiscard]] detail::Polyhedron to_polyhedron() const { return set_->to_polyhedron(); }
+
+  // The set, which must have been stored with this type.
+  template <ConvexSet Set>
+  [[nodiscard]] const detail::Shaped<Set>& get_stored() const {
+    if constexpr (std::same_as<Set, AnySet>) {
+      return *this;
+    } else {
+      return static_cast<const Model<detail::Shaped<Set>>&>(*set_).set;
+    }
+  }
   /// \endcond
 
  private:

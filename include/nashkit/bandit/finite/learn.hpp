@@ -11,6 +11,7 @@
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/strategy_index.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/round_loop.hpp>
 #include <nashkit/detail/core/observer.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/text_formatter.hpp>
@@ -49,7 +50,7 @@ struct FiniteOutcome : Outcome {
 template <FiniteMethod Options, Observer Callback = detail::NoObserver>
 FiniteOutcome learn(const MixedGame& game, const Options& method, const LearnOptions& options = {},
                     Callback&& observer = {}) {
-  detail::require(options.rounds >= 1, "rounds is {}; it must be at least 1", options.rounds);
+  detail::RunProgress progress{options.rounds};
   detail::require(game.constraints().size() == 0,
                   "the game has {} shared constraints; sampled play takes none",
                   game.constraints().size());
@@ -62,11 +63,10 @@ FiniteOutcome learn(const MixedGame& game, const Options& method, const LearnOpt
                          PlayerOptions{.seed = options.seed, .start = options.start});
   }
   Vector counts = Vector::Zero(index.size());
-  Status status = Status::running;
   const auto summarize = [&] {
     FiniteOutcome outcome{{.profile = Vector(game.dimension()),
                            .rounds = players[0].rounds(),
-                           .status = status,
+                           .status = progress.get_status(),
                            .method = std::string{Options::name}}};
     std::vector<Vector> strategies;
     for (Index i = 0; i < index.players(); ++i) {
@@ -85,12 +85,17 @@ FiniteOutcome learn(const MixedGame& game, const Options& method, const LearnOpt
         "is a Nash equilibrium only to within exploitability.";
     return outcome;
   };
-  const std::function<Outcome()> get_result = summarize;
   std::vector<Index> actions(index.players());
   Vector pure = Vector::Zero(game.dimension());
   Vector costs(index.players());
   Vector others(index.players() - 1);
-  for (Index round = 1; status == Status::running; ++round) {
+  detail::RoundLoop loop{progress,
+                         options.rounds,
+                         {.callback = detail::erase_optional_observer(observer),
+                          .action = pure,
+                          .costs = costs,
+                          .get_result = summarize}};
+  while (loop.request_round()) {
     for (Index i = 0; i < index.players(); ++i) {
       pure[game.layout().offset(i) + actions[i]] = 0;
       actions[i] = players[i].act();
@@ -108,16 +113,7 @@ FiniteOutcome learn(const MixedGame& game, const Options& method, const LearnOpt
         players[i].observe(costs[i], others);
       }
     }
-    status = round == options.rounds ? Status::out_of_budget : status;
-    const Progress progress{.round = round,
-                            .rounds = options.rounds,
-                            .status = status,
-                            .action = pure,
-                            .costs = costs,
-                            .result = get_result};
-    status = detail::notify_observer(observer, progress) || status != Status::running
-                 ? status
-                 : Status::stopped;
+    loop.finish_round();
   }
   return summarize();
 }

@@ -54,8 +54,11 @@ struct Exp3 {
 
     /// Saves or loads the losses.
     void serialize(Archive& archive) {
-      archive.expect("range or horizon", lower_, upper_, rate_);
-      archive(losses_, probabilities_);
+      archive.record("Exp3", [this](Archive& record) {
+        record.expect("range or horizon", lower_, upper_, rate_);
+        record.field("losses", losses_);
+        record.field("probabilities", probabilities_);
+      });
     }
 
    private:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <istream>
+#include <iosfwd>
 #include <nashkit/bandit/finite/finite_actions.hpp>
 #include <nashkit/bandit/finite/methods.hpp>
 #include <nashkit/bandit/player.hpp>
@@ -10,12 +10,9 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/exponential_weights.hpp>
-#include <nashkit/detail/bandit/learner.hpp>
-#include <nashkit/detail/bandit/turn.hpp>
+#include <nashkit/detail/bandit/player_support.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <nashkit/detail/core/serialization.hpp>
 #include <nashkit/detail/game/call_user.hpp>
-#include <ostream>
 #include <utility>
 
 namespace nashkit {
@@ -37,7 +34,7 @@ class Player<FiniteActions, Options> {
       : index_{index},
         rule_{method.make_rule(check_arguments(index, actions, options))},
         random_{detail::make_player_stream(detail::choose_seed(options), index)},
-        sum_{Vector::Zero(actions.count)} {
+        strategy_sum_{Vector::Zero(actions.count)} {
     if constexpr (requires { method.memory; }) {
       retention_ = detail::compute_retention(method.memory);
     }
@@ -67,14 +64,14 @@ class Player<FiniteActions, Options> {
   void observe(double cost)
     requires(!sees_others)
   {
-    finish(cost);
+    finish_round(cost);
   }
 
   /// The same with the others' actions, or a summary of them of a fixed size.
   void observe(double cost, VectorView others)
     requires sees_others
   {
-    finish(cost, others);
+    finish_round(cost, others);
   }
 
   /// Records that the cost of the last action is missing.
@@ -85,11 +82,12 @@ class Player<FiniteActions, Options> {
 
   /// The mean of its mixed strategies so far, or over its memory.
   [[nodiscard]] Vector strategy() const {
-    return rounds_ == 0 ? rule_.get_probabilities() : Vector{sum_ / sum_.sum()};
+    return round_count_ == 0 ? rule_.get_probabilities()
+                             : Vector{strategy_sum_ / strategy_sum_.sum()};
   }
 
   /// The number of calls of `act` so far.
-  [[nodiscard]] Index rounds() const { return rounds_; }
+  [[nodiscard]] Index rounds() const { return round_count_; }
 
   /// Writes the whole state, to a stream opened in binary mode.
   void save(std::ostream& stream) const { detail::save_state(*this, stream); }
@@ -100,10 +98,17 @@ class Player<FiniteActions, Options> {
 
   /// Saves or loads the state as part of a larger archive.
   void serialize(Archive& archive) {
-    archive.expect("player", index_, sum_.size());
+    archive.expect("player", index_, strategy_sum_.size());
     archive.expect("method", Options::name);
-    archive(rule_, random_, sum_, rounds_, action_, is_waiting_);
-    detail::check_range("the saved action", action_, 0, sum_.size() - 1);
+    archive.field("rule", rule_);
+    archive.record("FinitePlayer", [this](Archive& record) {
+      record.field("random", random_);
+      record.field("strategy_sum", strategy_sum_);
+      record.field("round_count", round_count_);
+      record.field("action", action_);
+      record.field("is_waiting", is_waiting_);
+    });
+    detail::check_range("the saved action", action_, 0, strategy_sum_.size() - 1);
   }
 
  private:
@@ -118,21 +123,21 @@ class Player<FiniteActions, Options> {
 
   Index sample_action() {
     const Vector& probabilities = rule_.get_probabilities();
-    sum_ = retention_ * sum_ + probabilities;
+    strategy_sum_ = retention_ * strategy_sum_ + probabilities;
     double remaining = random_.uniform();
     for (action_ = 0; action_ + 1 < probabilities.size() && remaining >= probabilities[action_];
          ++action_) {
       remaining -= probabilities[action_];
     }
-    ++rounds_;
+    ++round_count_;
     is_waiting_ = true;
     return action_;
   }
 
-  void finish(double cost, const auto&... others) {
+  void finish_round(double cost, const auto&... others) {
     detail::check_may_observe(is_waiting_, index_);
     if (!std::isfinite(cost)) {
-      detail::throw_non_finite_cost(rounds_, index_,
+      detail::throw_non_finite_cost(round_count_, index_,
                                     Vector::Constant(1, static_cast<double>(action_)), cost);
     }
     rule_.update(action_, cost, others...);
@@ -142,9 +147,9 @@ class Player<FiniteActions, Options> {
   Index index_;
   Rule rule_;
   Random random_;
-  Vector sum_;  // of the mixed strategies
+  Vector strategy_sum_;
   double retention_ = 1;
-  Index rounds_ = 0;
+  Index round_count_ = 0;
   Index action_ = 0;
   bool is_waiting_ = false;
 };

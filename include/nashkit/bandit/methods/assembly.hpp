@@ -5,7 +5,7 @@
 #include <nashkit/bandit/policies/concepts.hpp>
 #include <nashkit/bandit/policies/estimators.hpp>
 #include <nashkit/bandit/policies/sign_probe.hpp>
-#include <nashkit/detail/bandit/player_ranges.hpp>
+#include <nashkit/detail/bandit/batch_policy.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

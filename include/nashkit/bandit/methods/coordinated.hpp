@@ -1,13 +1,14 @@
 #pragma once
 
 #include <nashkit/bandit/methods/assembly.hpp>
-#include <nashkit/bandit/policies/answers.hpp>
 #include <nashkit/bandit/policies/block_schedule.hpp>
 #include <nashkit/bandit/policies/estimators.hpp>
-#include <nashkit/bandit/policies/regularizers.hpp>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/secant_step.hpp>
 #include <nashkit/bandit/policies/sign_probe.hpp>
+#include <nashkit/bandit/policies/tail_average.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/method_traits.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <optional>
 
@@ -51,9 +52,13 @@ struct Coordinated {
     const BlockSchedule schedule{
         .slots = slots, .noise = noise, .memory = memory, .budget = budget};
     schedule.check();
-    SecantStep step{memory ? 0 : tolerance, max_move};
-    step.was_saved_with_adaptive_rule = true;
-    return {"Coordinated", schedule, SignProbe{slot, max_probe}, {}, {}, step, {}};
+    return {"Coordinated",
+            schedule,
+            SignProbe{slot, max_probe},
+            {},
+            {},
+            SecantStep{get_traits().tolerance, max_move},
+            {}};
   }
 
   /// The method for the player whose coordinates start at `first`, of `total`.
@@ -70,6 +75,15 @@ struct Coordinated {
                     "slot is {}; this player's {} coordinates must fit within the {} slots", slot,
                     dimension, slots);
   }
+
+  /// \cond
+  [[nodiscard]] detail::MethodTraits get_traits() const {
+    return {.tolerance = memory ? 0 : tolerance,
+            .max_probe = max_probe,
+            .may_jump = max_move == infinity && max_probe == infinity,
+            .uses_units = true};
+  }
+  /// \endcond
 };
 
 }  // namespace nashkit

@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/bandit/methods/assembly.hpp>
-#include <nashkit/bandit/policies/answers.hpp>
-#include <nashkit/bandit/policies/regularizers.hpp>
-#include <nashkit/bandit/policies/scheduled_steps.hpp>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/sinusoids.hpp>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/method_traits.hpp>
 #include <nashkit/detail/core/require.hpp>
 
 namespace nashkit {
@@ -22,10 +21,10 @@ struct ExtremumSeeking {
   struct Schedule {
     /// Sets `round.step` and `round.probe`.
     void plan(Round& round) const {
-      constexpr double least_amplitude = 1e-8;
+      constexpr double min_amplitude = 1e-8;
       round.step = gain;
-      round.probe = std::max(amplitude * std::exp(-decay * static_cast<double>(round.number)),
-                             least_amplitude);
+      round.probe =
+          std::max(amplitude * std::exp(-decay * static_cast<double>(round.number)), min_amplitude);
     }
 
     /// Checks that the saved settings match.
@@ -74,6 +73,10 @@ struct ExtremumSeeking {
     method.slots = total;
     return method;
   }
+
+  /// \cond
+  [[nodiscard]] static detail::MethodTraits get_traits() { return {.has_unknown_bias = true}; }
+  /// \endcond
 };
 
 }  // namespace nashkit

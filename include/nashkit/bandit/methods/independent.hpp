@@ -2,12 +2,13 @@
 
 #include <nashkit/bandit/methods/assembly.hpp>
 #include <nashkit/bandit/policies/adaptive_step.hpp>
-#include <nashkit/bandit/policies/answers.hpp>
 #include <nashkit/bandit/policies/block_schedule.hpp>
 #include <nashkit/bandit/policies/estimators.hpp>
-#include <nashkit/bandit/policies/regularizers.hpp>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/sign_probe.hpp>
+#include <nashkit/bandit/policies/tail_average.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/method_traits.hpp>
 #include <optional>
 
 namespace nashkit {
@@ -35,6 +36,10 @@ struct Independent {
     schedule.check();
     return {"Independent", schedule, SignProbe{0, max_probe}, {}, {}, AdaptiveStep{max_move}, {}};
   }
+
+  /// \cond
+  [[nodiscard]] detail::MethodTraits get_traits() const { return {.max_probe = max_probe}; }
+  /// \endcond
 };
 
 }  // namespace nashkit

@@ -1,26 +1,22 @@
 #pragma once
 
 #include <nashkit/bandit/methods/assembly.hpp>
-#include <nashkit/bandit/policies/answers.hpp>
 #include <nashkit/bandit/policies/estimators.hpp>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/power_schedule.hpp>
-#include <nashkit/bandit/policies/random_probes.hpp>
-#include <nashkit/bandit/policies/regularizers.hpp>
-#include <nashkit/bandit/policies/scheduled_steps.hpp>
+#include <nashkit/detail/bandit/method_traits.hpp>
 #include <optional>
 
 namespace nashkit {
 
 /// The one-point method of [Tatarenko2019] and [Tatarenko2020]: play `a ~ N(mu, sigma^2 I)`, then
 /// `mu <- Proj[mu - beta (J (a - mu) / sigma^2 + epsilon mu)]`, and under shared constraints
-/// `lambda <- max(0, lambda + beta g(a))`. Its actions can lie outside the set.
+/// `lambda <- max(0, lambda + beta g(a))`. Each player pays all of `lambda' g(a)`. Its actions can
+/// lie outside the set.
 struct OnePoint {
   /// The policies that `assemble` returns.
   using Parts =
       Assembly<PowerSchedule, GaussianProbe, CostEstimator, Tikhonov, ProjectedStep, LastPoint>;
-
-  /// As published, each player pays the whole of lambda' g(a).
-  static constexpr bool pays_full_penalty = true;
 
   PowerLaw step = {.scale = 1, .exponent = 0.76};   ///< beta.
   PowerLaw probe = {.scale = 1, .exponent = 0.25};  ///< sigma.
@@ -39,6 +35,10 @@ struct OnePoint {
   [[nodiscard]] Parts assemble() const {
     return {"OnePoint", PowerSchedule{step, probe, tikhonov}, {}, {}, {}, {}, {}};
   }
+
+  /// \cond
+  [[nodiscard]] static detail::MethodTraits get_traits() { return {.pays_full_penalty = true}; }
+  /// \endcond
 };
 
 }  // namespace nashkit

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <nashkit/bandit/methods/assembly.hpp>
-#include <nashkit/bandit/policies/answers.hpp>
 #include <nashkit/bandit/policies/estimators.hpp>
+#include <nashkit/bandit/policies/one_point.hpp>
+#include <nashkit/bandit/policies/optimistic_step.hpp>
 #include <nashkit/bandit/policies/power_schedule.hpp>
-#include <nashkit/bandit/policies/random_probes.hpp>
-#include <nashkit/bandit/policies/regularizers.hpp>
-#include <nashkit/bandit/policies/scheduled_steps.hpp>
+#include <nashkit/bandit/policies/sphere_probe.hpp>
+#include <nashkit/bandit/policies/tail_average.hpp>
 
 // Methods from the literature, to compare against. Their schedules need tuning for each game. In
 // all three, `probe` is a fraction of the radius of a ball inside the set.

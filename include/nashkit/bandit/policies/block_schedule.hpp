@@ -36,51 +36,54 @@ struct BlockSchedule {
     if (!round.opens_block()) {
       return;
     }
-    round.hadamard = hadamard_order(round);
+    const detail::ScheduleParameters& parameters = round.parameters->schedule;
+    round.hadamard = compute_hadamard_order(round);
+    const bool is_exact = round.has_exact_gradients();
     // A sequential block must save a tenth of the rounds.
-    round.is_sequential = round.clean() && round.number < sequential_blocks * (slots + 1) &&
+    round.is_sequential = is_exact &&
+                          round.number < parameters.sequential_block_count * (slots + 1) &&
                           9 * round.hadamard > 10 * (slots + 1);
     round.hadamard = round.is_sequential ? slots + 1 : round.hadamard;
-    round.length = round.hadamard > 0 ? round.hadamard : independent_length(round.age);
-    // For the step rules that do not tune themselves.
+    // Estimating the baseline costs one round per block. Short blocks give more steps early on.
+    round.length =
+        round.hadamard > 0
+            ? round.hadamard
+            : std::clamp(static_cast<Index>(std::sqrt(round.age) / parameters.block_growth),
+                         parameters.min_block_length, parameters.max_block_length);
     round.step =
-        0.5 / std::pow(round.clean() ? 1 + std::log(round.blocks()) : round.blocks(), 0.75);
-    if (round.clean()) {
-      round.probe = round.is_sequential ? sequential_probe : hadamard_probe;
+        parameters.step / std::pow(is_exact ? 1 + std::log(round.blocks()) : round.blocks(),
+                                   parameters.step_exponent);
+    if (is_exact) {
+      round.probe = round.is_sequential ? parameters.sequential_probe : parameters.hadamard_probe;
       return;
     }
     // A wider probe reduces the error from noise, and increases that from curvature and bounds.
-    const double width = std::clamp(30 * std::sqrt(round.noise), 1e-3, 1.0);
-    const auto age = static_cast<double>(round.age + 256);
-    round.probe = 0.5 * width / std::sqrt(std::sqrt(age));
+    const double width = std::clamp(parameters.noise_gain * std::sqrt(round.noise),
+                                    parameters.min_noise_factor, 1.0);
+    round.probe =
+        parameters.noisy_probe * width / std::sqrt(std::sqrt(round.age + parameters.probe_delay));
   }
 
   /// The name of the method in use at `round`; before the first round, of the initial method.
   [[nodiscard]] std::string_view name(const Round& round) const {
-    return hadamard_order(round) > 0 ? "Coordinated" : "Independent";
+    return compute_hadamard_order(round) > 0 ? "Coordinated" : "Independent";
   }
 
   /// Checks that the saved settings match, and saves or loads `budget`.
   void serialize(Archive& archive) {
-    archive.expect("schedule", slots, noise.value_or(-1), memory.value_or(-1));
-    if (budget) {
-      archive(*budget);
-    }
+    archive.record("BlockSchedule", [this](Archive& record) {
+      record.expect("schedule", slots, noise.value_or(-1), memory.value_or(-1));
+      record.expect("choice of method", budget.has_value());
+      if (budget) {
+        record.field("budget", *budget);
+      }
+    });
   }
 
  private:
-  /// A sequential block is the shortest. A Hadamard block is up to twice as long, and has no bias
-  /// from a coordinate's own curvature, so it serves the runs that these blocks have not ended.
-  static constexpr Index sequential_blocks = 64;
-  // With exact costs, as shares of the scale. A Hadamard block averages the rounding errors of its
-  // rounds.
-  static constexpr double sequential_probe = 1.5e-7;
-  static constexpr double hadamard_probe = 4e-8;
-  static constexpr Index longest_block = 16;  // of independent play
-
   /// The constant row is not used as a probe. With noise each block is repeated with opposite
   /// signs, which cancels the bias from products of two coordinates.
-  [[nodiscard]] Index hadamard_order(const Round& round) const {
+  [[nodiscard]] Index compute_hadamard_order(const Round& round) const {
     const auto rows = static_cast<Index>(std::bit_ceil(static_cast<std::size_t>(slots + 1)));
     const Index order = round.noise > 0 ? 2 * rows : rows;
     return slots > 0 && (!budget || prefers_coordination(round, order, *budget / order)) ? order
@@ -90,15 +93,13 @@ struct BlockSchedule {
   /// Coordinated probing takes one step per block. With few blocks it is better on well-conditioned
   /// games and worse on others, so independent probing runs first as a warm start.
   [[nodiscard]] static bool prefers_coordination(const Round& round, Index order, Index blocks) {
-    if (blocks >= 200) {
+    const detail::ScheduleParameters& parameters = round.parameters->schedule;
+    if (blocks >= parameters.coordinated_block_count) {
       return true;
     }
-    return round.noise > 0 ? order <= longest_block : blocks >= 16 && round.number > 5 * order;
-  }
-
-  /// Estimating the baseline costs one round per block. Short blocks give more steps early on.
-  static Index independent_length(Index age) {
-    return std::clamp<Index>(static_cast<Index>(std::sqrt(age) / 6), 4, longest_block);
+    return round.noise > 0 ? order <= parameters.max_block_length
+                           : blocks >= parameters.warm_start_block_count &&
+                                 round.number > parameters.warm_start_length * order;
   }
 };
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/gradient_estimate.hpp>
 #include <nashkit/detail/bandit/outlier_filter.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/numeric.hpp>
@@ -16,22 +16,6 @@
 
 namespace nashkit {
 
-/// The one-point estimator: gradient = cost * gain * direction.
-struct CostEstimator {
-  /// Sets `state.gradient` and returns true, unless `cost` is NaN.
-  static bool observe(const Round& round, LearnerState& state, double cost) {
-    return observe_batch(round, state, &cost);
-  }
-
-  /// \cond
-  using Batched = CostEstimator;
-
-  static bool observe_batch(const Round& /*round*/, LearnerState& state, const double* costs) {
-    return detail::estimate_gradient(costs, state);
-  }
-  /// \endcond
-};
-
 /// Multiplies the probe direction by the change in the cost since the previous round. For mirrored
 /// pairs of rounds that is a central difference.
 class DifferenceEstimator {
@@ -39,7 +23,7 @@ class DifferenceEstimator {
   /// Forgets the previous costs.
   template <ConvexSet Set>
   void start(const Set& /*set*/, const LearnerState& state) {
-    previous_.setConstant(state.players.size(), detail::not_a_number);
+    previous_costs_.setConstant(state.players.size(), detail::not_a_number);
   }
 
   /// Sets `state.gradient` and returns true at the end of a block, unless either cost is missing.
@@ -48,23 +32,25 @@ class DifferenceEstimator {
   }
 
   /// Saves or loads the previous cost.
-  void serialize(Archive& archive) { archive(previous_); }
+  void serialize(Archive& archive) {
+    archive.record("DifferenceEstimator",
+                   [this](Archive& record) { record.field("previous_costs", previous_costs_); });
+  }
 
   /// \cond
-  using Batched = DifferenceEstimator;
-
   bool observe_batch(const Round& round, LearnerState& state, const double* costs) {
-    double* const changes = detail::get_scratch(0, previous_.size());
-    for (Index player = 0; player < previous_.size(); ++player) {
-      changes[player] = (costs[player] - std::exchange(previous_[player], costs[player])) /
-                        static_cast<double>(round.length);
+    changes_.resize(previous_costs_.size());
+    for (Index player = 0; player < previous_costs_.size(); ++player) {
+      changes_[player] = (costs[player] - std::exchange(previous_costs_[player], costs[player])) /
+                         static_cast<double>(round.length);
     }
-    return round.closes_block() && detail::estimate_gradient(changes, state);
+    return round.closes_block() && CostEstimator::observe_batch(round, state, changes_.data());
   }
   /// \endcond
 
  private:
-  Vector previous_ = Vector::Constant(1, detail::not_a_number);
+  Vector previous_costs_ = Vector::Constant(1, detail::not_a_number);
+  Vector changes_;
 };
 
 /// The covariance of cost and probe over a block of at least 2 rounds, during which the point is
@@ -76,8 +62,10 @@ class BlockEstimator {
   /// Allocates the sums.
   template <ConvexSet Set>
   void start(const Set& set, LearnerState& state) {
-    products_ = directions_ = expected_ = slopes_ = Vector::Zero(set.dimension());
-    firsts_ = sums_ = spreads_ = unexplained_ = Vector::Zero(state.players.size());
+    product_sums_ = direction_sums_ = mean_gradient_ = slopes_ = residuals_ =
+        Vector::Zero(set.dimension());
+    first_costs_ = residual_sums_ = cost_ranges_ = residual_ranges_ =
+        Vector::Zero(state.players.size());
     outlier_filters_.resize(state.players.size());
     state.start_costs();
   }
@@ -90,18 +78,26 @@ class BlockEstimator {
 
   /// Saves or loads the sums, including those of an unfinished block.
   void serialize(Archive& archive) {
-    archive(products_, directions_, expected_, slopes_, count_, firsts_, sums_, spreads_,
-            unexplained_, outlier_filters_);
+    archive.record("BlockEstimator", [this](Archive& record) {
+      record.field("product_sums", product_sums_);
+      record.field("direction_sums", direction_sums_);
+      record.field("mean_gradient", mean_gradient_);
+      record.field("slopes", slopes_);
+      record.field("count", count_);
+      record.field("first_costs", first_costs_);
+      record.field("residual_sums", residual_sums_);
+      record.field("cost_ranges", cost_ranges_);
+      record.field("residual_ranges", residual_ranges_);
+      record.field("outlier_filters", outlier_filters_);
+    });
   }
 
   /// \cond
-  using Batched = BlockEstimator;
-
   // Only a lone player's cost can be NaN.
   bool observe_batch(const Round& round, LearnerState& state, const double* costs) {
     if (round.opens_block() && has_control_variate(round, state)) {
       detail::for_each_lane(slopes_.size(), [&](auto at) {
-        at.store(slopes_, at(expected_) * at(state.delta) * at(state.delta));
+        at.store(slopes_, at(mean_gradient_) * at(state.delta) * at(state.delta));
       });
     }
     if (!std::isnan(costs[0])) {
@@ -112,84 +108,86 @@ class BlockEstimator {
   /// \endcond
 
  private:
-  static constexpr double max_unexplained =
-      10;  // times the spread; beyond it the control variate is wrong
-  static constexpr double least_memory = 32;  // of the control variate, in blocks
-
   static bool has_control_variate(const Round& round, const LearnerState& state) {
     return round.hadamard == 0 && round.length > 1 && state.delta.size() > 0;
   }
 
   void accumulate(const Round& round, const LearnerState& state, const double* costs) {
-    double* const changes = detail::get_scratch(0, slopes_.size());
-    const double weight = has_control_variate(round, state) ? 1 : 0;
-    if (weight > 0) {
-      detail::for_each_lane(slopes_.size(),
-                            [&](auto at) { at.store(changes, at(slopes_) * at(state.direction)); });
-      state.players.sum_in_place(changes);
+    double* const residuals = residuals_.data();
+    if (has_control_variate(round, state)) {
+      detail::for_each_lane(
+          slopes_.size(), [&](auto at) { at.store(residuals, at(slopes_) * at(state.direction)); });
+      state.players.sum_in_place(residuals);
     } else {
-      std::fill_n(changes, firsts_.size(), 0);
+      std::fill_n(residuals, first_costs_.size(), 0);
     }
     if (count_++ == 0) {
-      std::copy_n(costs, firsts_.size(), firsts_.data());
+      std::copy_n(costs, first_costs_.size(), first_costs_.data());
     }
-    detail::for_each_lane(firsts_.size(), [&](auto at) {
+    detail::for_each_lane(first_costs_.size(), [&](auto at) {
       using detail::take_abs, detail::take_max;
-      const auto rise = at(costs) - at(firsts_);
-      const auto change = rise - at(changes);
-      at.store(changes, change);
-      at.store(sums_, at(sums_) + change);
-      at.store(spreads_, take_max(at(spreads_), take_abs(rise)));
-      at.store(unexplained_, take_max(at(unexplained_), take_abs(change)));
+      const auto difference = at(costs) - at(first_costs_);
+      const auto residual = difference - at(residuals);
+      at.store(residuals, residual);
+      at.store(residual_sums_, at(residual_sums_) + residual);
+      at.store(cost_ranges_, take_max(at(cost_ranges_), take_abs(difference)));
+      at.store(residual_ranges_, take_max(at(residual_ranges_), take_abs(residual)));
     });
-    const double* const signals = state.players.broadcast(changes, 1);
+    const double* const signals = state.players.broadcast(residuals, signals_).data();
     detail::for_each_lane(slopes_.size(), [&, gain = state.gain](auto at) {
       const auto direction = gain * at(state.direction);
-      at.store(products_, at(products_) + at(signals) * direction);
-      at.store(directions_, at(directions_) + direction);
+      at.store(product_sums_, at(product_sums_) + at(signals) * direction);
+      at.store(direction_sums_, at(direction_sums_) + direction);
     });
   }
 
   /// A coordinated block with a missing cost would mix in the other players' probes.
   bool close_block(const Round& round, LearnerState& state) {
+    const detail::EstimatorParameters& parameters = round.parameters->estimator;
     const bool is_usable = round.is_sequential ? count_ == round.length : count_ > 1;
     const auto count = static_cast<double>(count_);
     const double scale = 1 / (round.hadamard > 0 ? count : count - 1);
     const double weight = has_control_variate(round, state) ? 1 : 0;
     state.players.for_each([&, costs = state.get_costs(), flats = state.get_flats()](
                                Index player, Index first, Index last) {
-      const bool is_misled = unexplained_[player] > max_unexplained * spreads_[player];
-      if (is_usable && outlier_filters_[player].accept(spreads_[player]) && !is_misled) {
-        const double mean = sums_[player] / count;
-        const double rate = weight / (least_memory + static_cast<double>(last - first));
+      const bool is_control_variate_wrong =
+          residual_ranges_[player] > parameters.max_residual_ratio * cost_ranges_[player];
+      if (is_usable && outlier_filters_[player].accept(cost_ranges_[player]) &&
+          !is_control_variate_wrong) {
+        const double mean = residual_sums_[player] / count;
+        const double rate =
+            weight / (parameters.control_variate_memory + static_cast<double>(last - first));
         for (Index k = first; k < last; ++k) {
           state.gradient[k] =
-              weight * expected_[k] + (products_[k] - mean * directions_[k]) * scale;
-          expected_[k] += rate * (state.gradient[k] - expected_[k]);
+              weight * mean_gradient_[k] + (product_sums_[k] - mean * direction_sums_[k]) * scale;
+          mean_gradient_[k] += rate * (state.gradient[k] - mean_gradient_[k]);
         }
-        costs[player] = firsts_[player] + mean;
-        flats[player] = spreads_[player] == 0;
-      } else if (is_misled) {
-        std::fill(expected_.data() + first, expected_.data() + last, 0);
+        costs[player] = first_costs_[player] + mean;
+        flats[player] = cost_ranges_[player] == 0;
+      } else if (is_control_variate_wrong) {
+        std::fill(mean_gradient_.data() + first, mean_gradient_.data() + last, 0);
       }
     });
-    for (Vector* sums : {&products_, &directions_, &sums_, &spreads_, &unexplained_}) {
+    for (Vector* sums :
+         {&product_sums_, &direction_sums_, &residual_sums_, &cost_ranges_, &residual_ranges_}) {
       sums->setZero();
     }
     count_ = 0;
     return is_usable;
   }
 
-  Vector products_;
-  Vector directions_;
-  Vector expected_;  ///< An exponential moving average of the gradient.
-  Vector slopes_;    ///< Its effect on the cost is slopes . direction.
+  Vector product_sums_;
+  Vector direction_sums_;
+  Vector mean_gradient_;  ///< An exponential moving average of the gradient.
+  Vector slopes_;         ///< Its effect on the cost is slopes . direction.
+  Vector residuals_;      ///< This round's costs, less the first cost and the control variate.
+  Vector signals_;        ///< The same for each coordinate.
   Index count_ = 0;
   // These have an entry for each player.
-  Vector firsts_;
-  Vector sums_;
-  Vector spreads_;
-  Vector unexplained_;
+  Vector first_costs_;
+  Vector residual_sums_;
+  Vector cost_ranges_;
+  Vector residual_ranges_;
   std::vector<detail::OutlierFilter> outlier_filters_;
 };
 

@@ -30,9 +30,10 @@ class PowerSchedule {
   /// `block` is the number of rounds per gradient estimate. Without `tikhonov` that weight is 0.
   PowerSchedule(PowerLaw step, PowerLaw probe, std::optional<PowerLaw> tikhonov = {},
                 Index block = 1)
-      : step_{checked("step", step)},
-        probe_{checked("probe", probe)},
-        tikhonov_{tikhonov ? checked("tikhonov", *tikhonov) : PowerLaw{.scale = 0, .exponent = 0}},
+      : step_{check_law("step", step)},
+        probe_{check_law("probe", probe)},
+        tikhonov_{tikhonov ? check_law("tikhonov", *tikhonov)
+                           : PowerLaw{.scale = 0, .exponent = 0}},
         block_{block} {
     detail::require(block >= 1, "block is {}; it must be at least 1", block);
   }
@@ -65,7 +66,7 @@ class PowerSchedule {
     return law.scale * power;
   }
 
-  static PowerLaw checked(std::string_view field, PowerLaw law) {
+  static PowerLaw check_law(std::string_view field, PowerLaw law) {
     detail::require(
         law.scale > 0 && law.scale < infinity && law.exponent >= 0 && law.exponent <= 4,
         "{} is PowerLaw{{{}, {}}}; the scale must be positive, and the exponent from 0 to 4", field,

@@ -11,11 +11,11 @@
 namespace nashkit {
 
 /// A step for exact gradients. Each coordinate's step size is a fraction of |change in action| /
-/// |change in gradient|, a local estimate of 1 / Lipschitz constant , so convergence is geometric.
+/// |change in gradient|, a local estimate of 1 / Lipschitz constant, so convergence is geometric.
 ///
 /// If the two changes are aligned, the player's problem resembles a minimisation, and a long
 /// gradient step is fastest. Otherwise the field is rotational, and the step is short and
-/// optimistic. While rounds are not `Round::clean`, it is an `AdaptiveStep`.
+/// optimistic. While gradients are not exact, it is an `AdaptiveStep`.
 class SecantStep {
  public:
   /// `state.settled` is set at the relative error `tolerance`, or never if that is 0. No step
@@ -35,11 +35,12 @@ class SecantStep {
   /// Updates the step sizes, takes one step and tests for convergence.
   template <ShapedSet Set>
   void move(const Set& set, const Round& round, LearnerState& state) {
-    if (const Rule rule = round.clean() ? Rule::secant : Rule::adaptive; rule != rule_) {
+    if (const Rule rule = round.has_exact_gradients() ? Rule::secant : Rule::adaptive;
+        rule != rule_) {
       select_rule(rule, state.point);
       state.settled = false;
     }
-    if (round.clean()) {
+    if (round.has_exact_gradients()) {
       secant_.move(set, round, state);
     } else {
       adaptive_.move(set, round, state);
@@ -47,31 +48,27 @@ class SecantStep {
   }
 
   /// Removes `max_move`, which is in the units of actions and so does not apply to multipliers.
-  void lift_limit() {
-    secant_.lift_limit();
-    adaptive_.lift_limit();
+  void remove_step_limit() {
+    secant_.remove_step_limit();
+    adaptive_.remove_step_limit();
   }
 
   /// Saves or loads the state of the rule in use.
   void serialize(Archive& archive) {
-    Rule rule = archive.get_version() < 3 ? Rule::secant : rule_;
-    archive.since(3, rule);
-    if (archive.is_loading()) {
-      select_rule(rule, Vector::Zero(dimension_));
-    }
-    archive(secant_);
-    if (archive.get_version() >= 3) {
-      archive(adaptive_);
-    } else if (was_saved_with_adaptive_rule) {
-      load_adaptive_rule(archive);
-    }
+    archive.record("SecantStep", [this](Archive& record) {
+      record.expect("tolerance", secant_.get_tolerance());
+      record.expect("move limit", secant_.get_limit());
+      record.field("rule", rule_);
+      if (record.is_loading()) {
+        select_rule(rule_, Vector::Zero(dimension_));
+      }
+      if (rule_ == Rule::secant) {
+        record.field("secant", secant_);
+      } else if (rule_ == Rule::adaptive) {
+        record.field("adaptive", adaptive_);
+      }
+    });
   }
-
-  /// \cond
-  using Batched = SecantStep;
-
-  bool was_saved_with_adaptive_rule = false;  // before format 3, as `Coordinated` was
-                                              /// \endcond
 
  private:
   enum class Rule : std::uint8_t { none, secant, adaptive };
@@ -81,14 +78,6 @@ class SecantStep {
     rule_ = rule;
     secant_.allocate(rule == Rule::secant ? point : Vector{}, player_count_);
     adaptive_.allocate(rule == Rule::adaptive ? point : Vector{});
-  }
-
-  void load_adaptive_rule(Archive& archive) {
-    bool was_clean = false;
-    adaptive_.allocate(Vector::Zero(dimension_));
-    archive(adaptive_, was_clean);
-    rule_ = was_clean ? Rule::secant : Rule::adaptive;
-    was_clean ? adaptive_.allocate({}) : secant_.allocate({}, 0);
   }
 
   detail::SecantRule secant_;

@@ -23,10 +23,6 @@ namespace nashkit {
 /// a block. In a sequential block the first round plays the pivot, and each other moves one slot.
 class SignProbe {
  public:
-  /// \cond
-  using Batched = SignProbe;
-  /// \endcond
-
   /// `slot` is that of the first coordinate. No play is further than `limit` from the point.
   explicit SignProbe(Index slot = 0, double limit = infinity) : slot_{slot}, limit_{limit} {
     detail::require(limit > 0, "max_probe is {}; it must be positive", limit);
@@ -37,8 +33,8 @@ class SignProbe {
   void start(const Set& set, LearnerState& state) {
     state.start_scales(set);
     state.gain = 1;
-    pivot_ = state.delta = inverse_ = Vector::Zero(state.point.size());
-    widenings_.setOnes(state.players.size());
+    pivot_ = state.delta = inverse_delta_ = Vector::Zero(state.point.size());
+    widenings_ = dithers_ = Vector::Ones(state.players.size());
     signs_.resize(state.point.size());
   }
 
@@ -49,7 +45,7 @@ class SignProbe {
     if (round.opens_block()) {
       choose_widths(round, state);
       detail::fit_probe_in_set(set, state.widths, pivot_, state.delta);
-      finish_box(state);
+      apply_limit(state);
     }
     write_offsets(round, state, action.data());
     set.flatten(action, state.delta);
@@ -59,15 +55,19 @@ class SignProbe {
 
   /// Checks that the saved slot and limit match, and saves or loads the box and the signs.
   void serialize(Archive& archive) {
-    archive.expect("slot or probe limit", slot_, limit_);
-    archive(pivot_, inverse_, widenings_);
-    archive.migrate(3, [this] { has_signs_ = false; });
-    archive.since(3, signs_, has_signs_);
+    archive.record("SignProbe", [this](Archive& record) {
+      record.expect("slot or probe limit", slot_, limit_);
+      record.field("pivot", pivot_);
+      record.field("inverse_delta", inverse_delta_);
+      record.field("widenings", widenings_);
+      record.field("signs", signs_);
+      record.field("has_signs", has_signs_);
+    });
   }
 
  private:
-  static constexpr Index word_length =
-      64;  // the rounds for which a word holds a coordinate's signs
+  /// A word holds a coordinate's signs for this many rounds.
+  static constexpr Index word_length = 64;
 
   /// Row i of Sylvester's matrix of order 64, whose entry j is the parity of i & j.
   static std::uint64_t get_hadamard_word(std::uint64_t row) {
@@ -115,39 +115,37 @@ class SignProbe {
     detail::for_each_lane(pivot_.size(), [=, &state, this](auto at) {
       const auto z = half + (1 - half) * at.get_sign(signs_.data(), bit);
       at.store(offsets, z * at(state.delta));
-      at.store(state.direction, weight * (z - shift) * at(inverse_));
+      at.store(state.direction, weight * (z - shift) * at(inverse_delta_));
     });
   }
 
   void choose_widths(const Round& round, LearnerState& state) {
-    constexpr double least_probe = 4e-8;  // of the nominal length: about the root of the precision
-    constexpr double dither = 0.2;
-    double* const dithers = detail::get_scratch(0, widenings_.size());
+    const detail::ProbeParameters parameters = round.parameters->probe;
     for (Index player = 0; player < widenings_.size(); ++player) {
-      // If all costs of the last block were equal, the probe is below their resolution: double it.
-      const double widening = widenings_[player];
-      widenings_[player] =
-          state.get_flats()[player] ? std::min(2 * widening, 1e9) : std::max(0.9 * widening, 1.0);
-      // Varying the width turns the rounding of readings from a bias into noise.
-      dithers[player] =
-          round.noise > 0 ? state.get_streams()[player].uniform(1 - dither, 1 + dither) : 1;
+      // If all costs of the last block were equal, the probe is below their resolution.
+      double& widening = widenings_[player];
+      widening = state.get_flats()[player] ? std::min(2 * widening, parameters.max_widening)
+                                           : std::max(parameters.widening_decay * widening, 1.0);
+      dithers_[player] = round.noise > 0 ? state.get_streams()[player].uniform(
+                                               1 - parameters.dither, 1 + parameters.dither)
+                                         : 1;
     }
-    const double* const widenings = state.players.broadcast(widenings_.data(), 1);
-    const double* const factors = state.players.broadcast(dithers, 2);
+    const double* const widenings = state.players.broadcast(widenings_.data(), pivot_).data();
+    const double* const factors = state.players.broadcast(dithers_.data(), state.delta).data();
     detail::for_each_lane(pivot_.size(), [&, probe = round.probe](auto at) {
       using detail::take_max, detail::take_min;
       const auto x = at(state.point);
       const auto nominal = detail::nominal_length(x, at(state.widths), at(state.units));
       const auto widest =
-          take_max(at(state.scale), detail::opening_length(x, at(state.widths), at(state.units))) /
-          4;
-      const auto desired = take_max(probe * at(state.scale), least_probe * nominal);
+          take_max(at(state.scale), detail::opening_length(x, at(state.widths), at(state.units))) *
+          parameters.max_probe;
+      const auto desired = take_max(probe * at(state.scale), parameters.min_probe * nominal);
       at.store(state.delta, take_min(at(widenings) * desired, widest) * at(factors));
       at.store(pivot_, x);
     });
   }
 
-  void finish_box(LearnerState& state) {
+  void apply_limit(LearnerState& state) {
     for (Index player = 0; limit_ < infinity && player < state.players.size(); ++player) {
       const Index first = state.players.get_first(player);
       const Index last = state.players.get_first(player + 1);
@@ -164,16 +162,17 @@ class SignProbe {
     }
     detail::for_each_lane(pivot_.size(), [&](auto at) {
       using detail::choose;
-      at.store(inverse_, choose(at(state.delta) > 0, 1 / at(state.delta), 0));
+      at.store(inverse_delta_, choose(at(state.delta) > 0, 1 / at(state.delta), 0));
     });
   }
 
   Index slot_;
   double limit_;
   Vector pivot_;
-  Vector inverse_;
-  Vector widenings_;                  // of each player
-  std::vector<std::uint64_t> signs_;  // of each coordinate; a set bit is -1
+  Vector inverse_delta_;
+  Vector widenings_;                  // one for each player
+  Vector dithers_;                    // one for each player
+  std::vector<std::uint64_t> signs_;  // one for each coordinate; a set bit is -1
   bool has_signs_ = false;
 };
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nashkit/bandit/policies/one_point.hpp>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/gradient_estimate.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/require.hpp>
@@ -20,10 +20,6 @@ namespace nashkit {
 /// the sum of two. The pivot is the point, moved just far enough for every play to be feasible.
 class SineProbe {
  public:
-  /// \cond
-  using Batched = SineProbe;
-  /// \endcond
-
   /// `slot` is that of the first coordinate, of `slot_count` in all.
   SineProbe(Index slot, Index slot_count) : slot_{slot}, slot_count_{slot_count} {
     detail::require(slot >= 0 && slot < slot_count,
@@ -80,7 +76,7 @@ class WashoutEstimator {
   /// Forgets the means.
   template <ConvexSet Set>
   void start(const Set& /*set*/, const LearnerState& state) {
-    means_.setConstant(state.players.size(), detail::not_a_number);
+    mean_costs_.setConstant(state.players.size(), detail::not_a_number);
   }
 
   /// Sets `state.gradient` and returns true, unless `cost` is NaN.
@@ -90,21 +86,21 @@ class WashoutEstimator {
 
   /// Saves or loads the means.
   void serialize(Archive& archive) {
-    archive.expect("washout or max_step", rate_, max_step_);
-    archive(means_);
+    archive.record("WashoutEstimator", [this](Archive& record) {
+      record.expect("washout or max_step", rate_, max_step_);
+      record.field("mean_costs", mean_costs_);
+    });
   }
 
   /// \cond
-  using Batched = WashoutEstimator;
-
   bool observe_batch(const Round& round, LearnerState& state, const double* costs) {
-    double* const changes = detail::get_scratch(0, means_.size());
-    for (Index player = 0; player < means_.size(); ++player) {
-      means_[player] = std::isnan(means_[player]) ? costs[player] : means_[player];
-      changes[player] = costs[player] - means_[player];
-      means_[player] += std::isnan(changes[player]) ? 0 : rate_ * changes[player];
+    changes_.resize(mean_costs_.size());
+    for (Index player = 0; player < mean_costs_.size(); ++player) {
+      mean_costs_[player] = std::isnan(mean_costs_[player]) ? costs[player] : mean_costs_[player];
+      changes_[player] = costs[player] - mean_costs_[player];
+      mean_costs_[player] += std::isnan(changes_[player]) ? 0 : rate_ * changes_[player];
     }
-    const bool has_gradient = detail::estimate_gradient(changes, state);
+    const bool has_gradient = CostEstimator::observe_batch(round, state, changes_.data());
     for (Index k = 0; k < state.gradient.size() && round.step > 0; ++k) {
       const double limit = max_step_ * round.probe * state.scale[k] / round.step;
       state.gradient[k] = std::clamp(state.gradient[k], -limit, limit);
@@ -116,7 +112,8 @@ class WashoutEstimator {
  private:
   double rate_;
   double max_step_;
-  Vector means_ = Vector::Constant(1, detail::not_a_number);
+  Vector mean_costs_ = Vector::Constant(1, detail::not_a_number);
+  Vector changes_;
 };
 
 }  // namespace nashkit

@@ -6,6 +6,7 @@
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/learner_parameters.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
@@ -17,37 +18,46 @@ namespace nashkit {
 /// The parameters of a round, common to all players. A schedule computes them from the round
 /// number, so `learn` does that once for all players.
 struct Round {
-  Index number = 0;    ///< Counted from 1.
-  Index age = 0;       ///< The same, but no more than the memory.
-  Index position = 0;  ///< Within the block of rounds that gives one gradient.
-  Index length = 1;    ///< Of that block.
-  Index hadamard =
-      0;            ///< The order of the matrix whose rows are the probes, if they are coordinated.
-  double step = 0;  ///< beta.
+  Index number = 0;     ///< The round's number, counted from 1.
+  Index age = 0;        ///< The same, but no more than the memory.
+  Index position = 0;   ///< The index within the block of rounds that gives one gradient.
+  Index length = 1;     ///< The length of that block.
+  Index hadamard = 0;   ///< The order of the matrix of coordinated probes, or 0.
+  double step = 0;      ///< beta.
   double probe = 0;     ///< sigma.
   double tikhonov = 0;  ///< epsilon.
-  double noise = 0;     ///< As a fraction of the variation in the costs.
-
+  double noise = 0;     ///< The noise as a fraction of the variation in the costs.
   /// Whether coordinated probes move one slot in each round, instead of all by a Hadamard matrix.
   bool is_sequential = false;
+  /// \cond
+  const detail::LearnerParameters* parameters = &detail::default_learner_parameters;
+  /// \endcond
 
   /// Whether this is the first round of its block.
   [[nodiscard]] bool opens_block() const { return position == 0; }
   /// Whether this is the last round of its block.
   [[nodiscard]] bool closes_block() const { return position + 1 == length; }
-
   /// The age in blocks of this length.
   [[nodiscard]] double blocks() const {
     return std::max(1.0, static_cast<double>(age) / static_cast<double>(length));
   }
-
-  /// Whether gradients are exact: free of noise and of the other players' probes.
-  [[nodiscard]] bool clean() const { return hadamard > 0 && noise == 0; }
+  /// Whether gradients are free of noise and of the other players' probes.
+  [[nodiscard]] bool has_exact_gradients() const { return hadamard > 0 && noise == 0; }
 
   /// Saves or loads every field.
   void serialize(Archive& archive) {
-    archive(number, age, position, length, hadamard, step, probe, tikhonov, noise);
-    archive.since(3, is_sequential);
+    archive.record("Round", [this](Archive& record) {
+      record.field("number", number);
+      record.field("age", age);
+      record.field("position", position);
+      record.field("length", length);
+      record.field("hadamard", hadamard);
+      record.field("step", step);
+      record.field("probe", probe);
+      record.field("tikhonov", tikhonov);
+      record.field("noise", noise);
+      record.field("is_sequential", is_sequential);
+    });
   }
 };
 
@@ -70,19 +80,32 @@ struct LearnerState {
   Random random;     ///< This player's own stream.
 
   // Only the policies that tune themselves use the rest.
-  Vector widths;         ///< Of the set.
+  Vector widths;         ///< The extent of the set along each axis.
   Vector units;          ///< The length of each coordinate near 0.
   Vector scale;          ///< The current length scale of each coordinate.
   Vector delta;          ///< The half-widths of this block's probe.
-  double cost = 0;       ///< The mean over the last block.
-  bool flat = false;     ///< Every reading in that block was the same.
-  bool settled = false;  ///< The step rule has met its tolerance.
+  double cost = 0;       ///< The mean cost of the last block.
+  bool flat = false;     ///< Whether all costs of that block were equal.
+  bool settled = false;  ///< Whether the step rule has met its tolerance.
 
   /// Saves or loads every field but `widths`, which is recomputed from the set.
   void serialize(Archive& archive) {
-    archive(point, direction, gradient, gain, random, scale, delta, cost, flat, settled);
-    archive.since(2, units);
-    archive(streams_, costs_, flats_);
+    archive.record("LearnerState", [this](Archive& record) {
+      record.field("point", point);
+      record.field("direction", direction);
+      record.field("gradient", gradient);
+      record.field("gain", gain);
+      record.field("random", random);
+      record.field("scale", scale);
+      record.field("delta", delta);
+      record.field("cost", cost);
+      record.field("flat", flat);
+      record.field("settled", settled);
+      record.field("units", units);
+      record.field("streams", streams_);
+      record.field("costs", costs_);
+      record.field("flats", flats_);
+    });
   }
 
   /// \cond
@@ -92,6 +115,10 @@ struct LearnerState {
     if (players.size() > 1) {
       streams_ = std::move(streams);
     }
+  }
+
+  [[nodiscard]] std::vector<Random> copy_streams() const {
+    return streams_.empty() ? std::vector{random} : streams_;
   }
 
   // For the policies that tune themselves.
@@ -110,6 +137,18 @@ struct LearnerState {
   void start_costs() {
     costs_.setZero(std::ssize(streams_));
     flats_.setZero(std::ssize(streams_));
+  }
+
+  // Draws each coordinate from its player's stream.
+  void draw_normals(Vector& draws) {
+    players.for_each(
+        [values = draws.data(), streams = get_streams()](Index player, Index first, Index last) {
+          Random stream = streams[player];
+          for (Index k = first; k < last; ++k) {
+            values[k] = stream.normal();
+          }
+          streams[player] = stream;
+        });
   }
 
   // `random`, `cost` and `flat` of each player.

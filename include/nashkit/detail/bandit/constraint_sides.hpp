@@ -28,7 +28,6 @@ class ConstraintSides {
   }
 
   [[nodiscard]] Index size() const { return std::ssize(sides_); }
-  [[nodiscard]] Index row_count() const { return row_count_; }
   [[nodiscard]] Index get_row_index(Index side) const { return sides_[side].row; }
 
   /// The set of the sides' prices.
@@ -40,10 +39,13 @@ class ConstraintSides {
     return {lower, Vector::Constant(size(), infinity)};
   }
 
-  /// How far the rows' values exceed a side. A row without bounds always has slack.
-  [[nodiscard]] double compute_excess(Index j, const VectorView& values) const {
-    const Side& side = sides_[j];
-    return std::isfinite(side.limit) ? side.sign * (values[side.row] - side.limit) : -1;
+  /// g(a): how far the rows' values exceed each side. A row without bounds always has slack. The
+  /// expression refers to `values`.
+  [[nodiscard]] auto compute_excess(const VectorView& values) const {
+    return Vector::NullaryExpr(size(), [this, &values](Index index) {
+      const Side& side = sides_[index];
+      return std::isfinite(side.limit) ? side.sign * (values[side.row] - side.limit) : -1;
+    });
   }
 
   /// Writes the rows' signed multipliers.

@@ -5,19 +5,20 @@
 
 namespace nashkit::detail {
 
-/// Estimates how far an answer is from its limit by how far it has moved of late. An error that
+/// Estimates how far an answer is from its limit from its recent movement. An error that
 /// falls like 1 / sqrt(t) is about as large as the move since half the rounds ago.
 class ErrorEstimator {
  public:
   explicit ErrorEstimator(Index dimension) : older_{Vector::Zero(dimension)}, newer_{older_} {}
 
-  [[nodiscard]] bool is_due(Index round) const { return round >= next_; }
+  [[nodiscard]] bool is_due(Index round) const { return round >= next_round_; }
 
-  /// Where to write the answer of this round. One that falls geometrically is compared sooner.
-  Vector& record_answer(const Index round, bool geometric) {
+  /// Returns the vector that receives the answer of this round. An error that falls geometrically
+  /// is compared sooner.
+  Vector& record_answer(const Index round, bool is_geometric) {
     older_.swap(newer_);
     ++record_count_;
-    next_ = round + 1 + (geometric ? round / 10 : round * 2 / 3);
+    next_round_ = round + 1 + (is_geometric ? round / 10 : round * 2 / 3);
     return newer_;
   }
 
@@ -25,13 +26,18 @@ class ErrorEstimator {
     return record_count_ < 2 ? infinity : (answer - older_).norm();
   }
 
-  void serialize(Archive& archive) { archive(older_, newer_, record_count_, next_); }
+  void serialize(Archive& archive) {
+    archive.field("older", older_);
+    archive.field("newer", newer_);
+    archive.field("record_count", record_count_);
+    archive.field("next_round", next_round_);
+  }
 
  private:
   Vector older_;
   Vector newer_;
   Index record_count_ = 0;
-  Index next_ = 0;
+  Index next_round_ = 0;
 };
 
 }  // namespace nashkit::detail

@@ -7,10 +7,14 @@
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/player_ranges.hpp>
+#include <nashkit/detail/bandit/batch_policy.hpp>
+#include <nashkit/detail/core/migrations/expectations.hpp>
+#include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/sets/centered_adapter.hpp>
 #include <nashkit/detail/sets/expect_set.hpp>
 #include <nashkit/sets/concepts.hpp>
+#include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace nashkit::detail {
@@ -18,12 +22,17 @@ namespace nashkit::detail {
 template <Method Options>
 using AssemblyOf = decltype(std::declval<const Options&>().assemble());
 
-/// Whether the policies can run many players at once.
-template <class Policies>
-concept BatchMethod =
-    BatchPolicy<decltype(Policies::probe)> && BatchPolicy<decltype(Policies::estimator)> &&
-    BatchPolicy<decltype(Policies::regularizer)> && BatchPolicy<decltype(Policies::step)> &&
-    BatchPolicy<decltype(Policies::answer)>;
+/// A policy with state but no `serialize` may be used, as long as it is never saved.
+template <class Policy>
+void serialize_policy([[maybe_unused]] Archive& archive, std::string_view name,
+                      [[maybe_unused]] Policy& policy) {
+  if constexpr (requires { policy.serialize(archive); }) {
+    archive.field(name, policy);
+  } else {
+    require(std::is_empty_v<Policy>,
+            "the method's {} has state; to be saved, it needs `void serialize(Archive&)`", name);
+  }
+}
 
 template <ConvexSet Set, Method Policies>
 constexpr bool check_policies() {
@@ -56,22 +65,14 @@ class Learner {
     state_.scale *= scale_factor;
   }
 
-  [[nodiscard]] Random* get_streams() { return state_.get_streams(); }
-  [[nodiscard]] const Shaped<Set>& set() const { return set_; }
-  [[nodiscard]] const LearnerState& state() const { return state_; }
+  [[nodiscard]] const LearnerState& get_state() const { return state_; }
 
-  void write_strategy(VectorRef strategy) const {
+  void write_strategy(VectorRef& strategy) const {
     policies_.answer.write(state_, strategy);
     set_.project(strategy);  // an average can be outside by a rounding error
   }
 
-  [[nodiscard]] Vector strategy() const {
-    Vector strategy(state_.point.size());
-    write_strategy(strategy);
-    return strategy;
-  }
-
-  void act(const Round& round, VectorRef action) {
+  void act(const Round& round, VectorRef& action) {
     policies_.probe.play(set_, round, state_, action);
   }
 
@@ -90,21 +91,19 @@ class Learner {
   }
 
   void serialize(Archive& archive) {
-    archive.expect("method", policies_.name);
-    if (archive.get_version() >= 3) {
+    archive.record("Method", [this](Archive& record) { record.expect("method", policies_.name); });
+    if (!migrations::expect_set_vectors(archive, get_center(set_), state_.widths)) {
       expect_set(archive, set_);
-    } else {
-      archive.expect_near("action set", get_center(set_));
-      archive.expect_near("action set", state_.widths);
     }
-    archive(state_);
-    for_each_policy([&](auto& policy) { archive(policy); });
+    archive.field("state", state_);
+    for_each_policy(
+        [&](std::string_view name, auto& policy) { serialize_policy(archive, name, policy); });
   }
 
  private:
   void start_policies() {
     set_.project(state_.point);
-    for_each_policy([this](auto& policy) {
+    for_each_policy([this](std::string_view /*name*/, auto& policy) {
       if constexpr (requires { policy.start(set_, state_); }) {
         policy.start(set_, state_);
       }
@@ -126,21 +125,16 @@ class Learner {
 
   template <class Visit>
   void for_each_policy(Visit visit) {
-    visit(policies_.probe);
-    visit(policies_.estimator);
-    visit(policies_.regularizer);
-    visit(policies_.step);
-    visit(policies_.answer);
+    visit("probe", policies_.probe);
+    visit("estimator", policies_.estimator);
+    visit("regularizer", policies_.regularizer);
+    visit("step", policies_.step);
+    visit("answer", policies_.answer);
   }
 
   Shaped<Set> set_;
   LearnerState state_;
   Policies policies_;
 };
-
-/// Keeps the players' streams apart from those of a noisy oracle, which are keyed from 0 up.
-inline Random make_player_stream(std::uint64_t seed, Index player) {
-  return Random{seed, -1, player};
-}
 
 }  // namespace nashkit::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
@@ -22,35 +23,36 @@ class OptimisticIteration {
     require(limit > 0, "max_move is {}; it must be positive", limit);
   }
 
-  void lift_limit() { limit_ = infinity; }
+  void remove_step_limit() { limit_ = infinity; }
   [[nodiscard]] double get_limit() const { return limit_; }
 
   void start(const Vector& point) {
     base_ = anchor_ = point;
     previous_ = limit_ < infinity ? point : Vector{};
-    offsets_ = base_offsets_ = squares_ = Vector::Zero(point.size());
-    steps_ = 0;
+    point_sums_ = base_sums_ = base_square_sums_ = Vector::Zero(point.size());
+    step_count_ = 0;
   }
 
-  [[nodiscard]] double steps() const { return steps_; }
-  [[nodiscard]] const Vector& base() const { return base_; }
-  [[nodiscard]] const Vector& anchor() const { return anchor_; }
+  [[nodiscard]] double get_step_count() const { return step_count_; }
+  [[nodiscard]] const Vector& get_base() const { return base_; }
+  [[nodiscard]] const Vector& get_anchor() const { return anchor_; }
 
-  /// Of coordinate k within this epoch.
-  [[nodiscard]] double variance(Index k) const {
-    return std::max(0.0, (squares_[k] - base_offsets_[k] * base_offsets_[k] / steps_) / steps_);
+  /// The variance of coordinate k within this epoch.
+  [[nodiscard]] double compute_variance(Index k) const {
+    return std::max(
+        0.0, (base_square_sums_[k] - base_sums_[k] * base_sums_[k] / step_count_) / step_count_);
   }
 
-  /// `optimism(cursor)` is the weight of the extrapolation, from 0 to 1.
-  template <ShapedSet Set, class Optimism>
-  void step(const Set& set, const Vector& sizes, Optimism optimism, LearnerState& state) {
+  /// `get_weight(cursor)` is the weight of the extrapolation, from 0 to 1.
+  template <ShapedSet Set, class Weight>
+  void step(const Set& set, const Vector& sizes, Weight get_weight, LearnerState& state) {
     move_base(sizes, state);
     set.project(base_, sizes);
     for_each_lane(base_.size(), [&](auto at) {
-      at.store(state.point, at(base_) - optimism(at) * (at(sizes) * at(state.gradient)));
+      at.store(state.point, at(base_) - get_weight(at) * (at(sizes) * at(state.gradient)));
     });
     set.project(state.point, sizes);
-    obey_limit(state);
+    apply_limit(state);
   }
 
   /// Halpern's step toward the start of the epoch [Yoon2021], which damps slow rotations.
@@ -58,7 +60,7 @@ class OptimisticIteration {
   template <class Weight>
   void move_toward_anchor(const PlayerRanges& players, Weight get_weight) {
     players.for_each([&](Index player, Index first, Index last) {
-      const double share = get_weight(player) / (steps_ + 2);
+      const double share = get_weight(player) / (step_count_ + 2);
       for (Index k = first; k < last; ++k) {
         base_[k] += share * (anchor_[k] - base_[k]);
       }
@@ -67,49 +69,47 @@ class OptimisticIteration {
 
   /// Opens a new epoch. The players for which `is_averaged(player)` start it at the mean of the
   /// last.
-  template <ShapedSet Set, class Predicate>
+  template <ShapedSet Set, std::predicate<Index> Predicate>
   void restart(const Set& set, Predicate is_averaged, LearnerState& state) {
-    double* const flags = get_scratch(0, state.players.size());
     state.players.for_each([&](Index player, Index first, Index last) {
-      flags[player] = is_averaged(player) ? 1 : 0;
-      for (Index k = first; k < last && flags[player] > 0; ++k) {
-        state.point[k] = anchor_[k] + offsets_[k] / steps_;
+      for (Index k = is_averaged(player) ? first : last; k < last; ++k) {
+        base_[k] = state.point[k] = anchor_[k] + point_sums_[k] / step_count_;
       }
     });
+    // A mean can be outside the set by a rounding error.
     set.project(state.point);
-    state.players.for_each([&](Index player, Index first, Index last) {
-      std::copy_n(state.point.data() + first, flags[player] > 0 ? last - first : 0,
-                  base_.data() + first);
-    });
-    obey_limit(state);
+    apply_limit(state);
     anchor_ = state.point;
-    offsets_.setZero();
-    base_offsets_.setZero();
-    squares_.setZero();
-    steps_ = 0;
+    point_sums_.setZero();
+    base_sums_.setZero();
+    base_square_sums_.setZero();
+    step_count_ = 0;
   }
 
   void serialize(Archive& archive) {
-    archive.expect("move limit", limit_);
-    archive.migrate(3, [this] { previous_.resize(base_.size()); });
-    archive(base_, anchor_, previous_, offsets_, base_offsets_, squares_, steps_);
-    previous_.resize(limit_ < infinity ? base_.size() : 0);
+    archive.field("base", base_);
+    archive.field("anchor", anchor_);
+    archive.field("previous", previous_);
+    archive.field("point_sums", point_sums_);
+    archive.field("base_sums", base_sums_);
+    archive.field("base_square_sums", base_square_sums_);
+    archive.field("step_count", step_count_);
   }
 
  private:
   void move_base(const Vector& sizes, const LearnerState& state) {
-    ++steps_;
+    ++step_count_;
     std::copy_n(state.point.data(), previous_.size(), previous_.data());
     for_each_lane(base_.size(), [&](auto at) {
       const auto base_offset = at(base_) - at(anchor_);
-      at.store(offsets_, at(offsets_) + (at(state.point) - at(anchor_)));
-      at.store(base_offsets_, at(base_offsets_) + base_offset);
-      at.store(squares_, at(squares_) + base_offset * base_offset);
+      at.store(point_sums_, at(point_sums_) + (at(state.point) - at(anchor_)));
+      at.store(base_sums_, at(base_sums_) + base_offset);
+      at.store(base_square_sums_, at(base_square_sums_) + base_offset * base_offset);
       at.store(base_, at(base_) - at(sizes) * at(state.gradient));
     });
   }
 
-  void obey_limit(LearnerState& state) {
+  void apply_limit(LearnerState& state) {
     for (Index player = 0; limit_ < infinity && player < state.players.size(); ++player) {
       const Index last = state.players.get_first(player + 1);
       double move = limit_;
@@ -126,10 +126,11 @@ class OptimisticIteration {
   Vector base_;
   Vector anchor_;
   Vector previous_;  // the point before the last step, if there is a limit
-  Vector offsets_;
-  Vector base_offsets_;
-  Vector squares_;
-  double steps_ = 0;
+  // The sums over this epoch are relative to the anchor.
+  Vector point_sums_;
+  Vector base_sums_;
+  Vector base_square_sums_;
+  double step_count_ = 0;
 };
 
 }  // namespace nashkit::detail

@@ -1,26 +1,13 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <concepts>
-#include <cstddef>
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <utility>
 #include <vector>
 
 namespace nashkit::detail {
-
-/// At least `size` doubles for this thread, valid until its next call with the same `slot`. Slots 0
-/// to 2 are the policies'.
-inline double* get_scratch(std::size_t slot, Index size) {
-  thread_local std::array<std::vector<double>, 4> buffers;
-  std::vector<double>& buffer = buffers[slot];
-  if (std::ssize(buffer) < size) [[unlikely]] {
-    buffer.resize(size);
-  }
-  return buffer.data();
-}
 
 /// The coordinates of each player of a batch.
 class PlayerRanges {
@@ -40,20 +27,18 @@ class PlayerRanges {
   }
 
   [[nodiscard]] Index size() const { return count_; }
+
   [[nodiscard]] Index get_first(Index player) const {
     return common_size_ > 0 ? player * common_size_ : offsets_[player];
-  }
-  [[nodiscard]] Index get_size(Index player) const {
-    return get_first(player + 1) - get_first(player);
   }
 
   /// A player's part of a vector.
   [[nodiscard]] auto slice(auto& vector, Index player) const {
-    return vector.segment(get_first(player), get_size(player));
+    return vector.segment(get_first(player), get_first(player + 1) - get_first(player));
   }
 
   /// Calls `visit(player, first, last)` for each.
-  template <class Visit>
+  template <std::invocable<Index, Index, Index> Visit>
   [[gnu::flatten]] void for_each(Visit visit) const {
     // A size that is known at compile time unrolls the loops over a player's coordinates.
     if (common_size_ == 1) {
@@ -69,19 +54,25 @@ class PlayerRanges {
     }
   }
 
-  /// Each player's value for each of its coordinates. It may use scratch `slot`.
-  [[nodiscard]] const double* broadcast(const double* values, std::size_t slot) const {
+  /// Each player's value for each of its coordinates: `values` itself if every player has one
+  /// coordinate, and else `buffer`, which it overwrites.
+  [[nodiscard]] Eigen::Map<const Vector> broadcast(const double* values, Vector& buffer) const {
     if (common_size_ == 1) {
-      return values;
+      return {values, dimension_};
     }
-    double* const result = get_scratch(slot, dimension_ + padding);
-    for_each([&](Index player, Index first, Index last) {
-      // Whole groups overshoot into the next player's range, which is written afterwards.
-      for (Index k = first; k < last; k += padding) {
-        std::fill_n(result + k, padding, double{values[player]});
+    buffer.resize(dimension_);
+    for_each([values, result = buffer.data(), end = dimension_ - group_size](
+                 Index player, Index first, Index last) {
+      const double value = values[player];
+      // A whole group may reach into the next player's range, which is written afterwards.
+      for (; first < last && first <= end; first += group_size) {
+        std::fill_n(result + first, group_size, value);
+      }
+      for (; first < last; ++first) {
+        result[first] = value;
       }
     });
-    return result;
+    return {buffer.data(), dimension_};
   }
 
   /// Replaces the first entries of `values` by each player's sum of its own.
@@ -91,7 +82,7 @@ class PlayerRanges {
     }
     for_each([&](Index player, Index first, Index last) {
       double sum = 0;
-      for (; first + padding <= last; first += padding) {
+      for (; first + group_size <= last; first += group_size) {
         sum += (values[first] + values[first + 2]) + (values[first + 1] + values[first + 3]);
       }
       for (; first < last; ++first) {
@@ -102,16 +93,12 @@ class PlayerRanges {
   }
 
  private:
-  static constexpr Index padding = 4;
+  static constexpr Index group_size = 4;
 
   Index count_ = 1;
   Index dimension_;
-  Index common_size_;           // or 0 if the sizes differ
-  std::vector<Index> offsets_;  // only then
+  Index common_size_;           // 0 if the sizes differ
+  std::vector<Index> offsets_;  // empty unless they differ
 };
-
-/// A policy that handles a `LearnerState` of many players. Any other gets one player at a time.
-template <class Policy>
-concept BatchPolicy = std::same_as<typename Policy::Batched, Policy>;
 
 }  // namespace nashkit::detail

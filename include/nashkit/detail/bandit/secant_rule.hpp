@@ -6,10 +6,10 @@
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/convergence_detector.hpp>
+#include <nashkit/detail/bandit/learner_parameters.hpp>
 #include <nashkit/detail/bandit/optimistic_iteration.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
-#include <nashkit/detail/bandit/step_parameters.hpp>
+#include <nashkit/detail/bandit/settling_test.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
@@ -21,28 +21,29 @@ namespace nashkit::detail {
 /// What `SecantStep` does with exact gradients.
 class SecantRule {
  public:
-  SecantRule(double tolerance, double max_move) : iteration_{max_move}, convergence_{tolerance} {}
+  SecantRule(double tolerance, double max_move) : iteration_{max_move}, settling_{tolerance} {}
 
   /// An empty point frees the memory.
   void allocate(const Vector& point, Index player_count) {
     iteration_.start(point);
-    convergence_.start(point, player_count);
-    previous_ = point;
-    sizes_ = ceilings_ = moves_ = changes_ = gradient_ = change_ = Vector::Zero(point.size());
+    settling_.start(point, player_count);
+    previous_point_ = point;
+    sizes_ = size_limits_ = squared_moves_ = squared_changes_ = gradient_ = gradient_change_ =
+        Vector::Zero(point.size());
+    projected_gradients_ = extrapolation_weights_ = sizes_;
     players_.assign(point.size() > 0 ? player_count : 0, {});
   }
 
   /// Updates the step sizes, takes one step and tests for convergence.
   template <ShapedSet Set>
   void move(const Set& set, const Round& round, LearnerState& state) {
+    const SecantRuleParameters parameters = round.parameters->secant;
     const double time = round.blocks();
-    const double epoch = std::max(parameters.least_epoch, parameters.epoch_share * time);
-    double* const pulls = get_scratch(1, sizes_.size());
-    double* const optimisms = get_scratch(2, sizes_.size());
-    measure(time, iteration_.steps() < epoch / 2 ? 0 : 1, state, pulls);
-    set.equalize(moves_);
-    set.equalize(changes_);
-    resize(round, state, pulls, optimisms);
+    const double epoch = std::max(parameters.min_epoch, parameters.epoch_fraction * time);
+    update_statistics(parameters, time, iteration_.get_step_count() < epoch / 2 ? 0 : 1, state);
+    set.equalize(squared_moves_);
+    set.equalize(squared_changes_);
+    choose_sizes(parameters, round, state);
     set.equalize(sizes_);
     if (time > parameters.anchoring_time) {
       iteration_.move_toward_anchor(state.players, [&](Index player) {
@@ -50,147 +51,163 @@ class SecantRule {
                           1.0);
       });
     }
-    iteration_.step(set, sizes_, [optimisms](auto at) { return at(optimisms); }, state);
-    convergence_.watch(round, change_, pulls, state);
-    if (iteration_.steps() >= epoch) {
-      iteration_.restart(set, [&](Index player) { return close_epoch(state, player); }, state);
+    iteration_.step(set, sizes_, [this](auto at) { return at(extrapolation_weights_); }, state);
+    settling_.update(round, gradient_change_, projected_gradients_, state);
+    if (iteration_.get_step_count() >= epoch) {
+      iteration_.restart(
+          set, [&](Index player) { return close_epoch(parameters, state, player); }, state);
     }
-    rescale(state);
+    rescale(parameters, state);
   }
 
-  void lift_limit() { iteration_.lift_limit(); }
+  void remove_step_limit() { iteration_.remove_step_limit(); }
+
+  [[nodiscard]] double get_tolerance() const { return settling_.get_tolerance(); }
+  [[nodiscard]] double get_limit() const { return iteration_.get_limit(); }
 
   void serialize(Archive& archive) {
-    archive(iteration_, convergence_, sizes_, ceilings_, moves_, changes_, gradient_, change_,
-            players_);
-    archive.since(3, previous_);
-    archive.migrate(3, [this] { previous_ = iteration_.base(); });
+    archive.field("iteration", iteration_);
+    archive.field("settling", settling_);
+    archive.field("sizes", sizes_);
+    archive.field("size_limits", size_limits_);
+    archive.field("squared_moves", squared_moves_);
+    archive.field("squared_changes", squared_changes_);
+    archive.field("gradient", gradient_);
+    archive.field("gradient_change", gradient_change_);
+    archive.field("players", players_);
+    archive.field("previous_point", previous_point_);
   }
 
  private:
-  static constexpr const SecantRuleParameters& parameters = secant_rule_parameters;
   static constexpr double max_size = 1e150;  // on a plateau, a larger one would overflow
 
   struct Player {
-    void serialize(Archive& archive) { archive(alignment, energies); }
+    void serialize(Archive& archive) {
+      archive.field("alignment", alignment);
+      archive.field("energies", energies);
+    }
 
-    double alignment = parameters.first_alignment;  ///< The mean cosine between its moves and the
-                                                    ///< changes of its gradient.
-    std::array<double, 2> energies{};               ///< Of the moves in each half of this epoch.
+    /// The mean cosine between the player's moves and the changes of its gradient.
+    double alignment = default_learner_parameters.secant.first_alignment;
+    /// The sum of its squared moves in each half of this epoch.
+    std::array<double, 2> energies{};
   };
 
   /// Halves the step size where a nearly constant gradient changes sign, which indicates a point of
   /// nondifferentiability.
-  void notice_kink(Index k, double gradient) {
+  void detect_kink(const SecantRuleParameters& parameters, Index k, double gradient) {
     const double lesser = std::min(std::abs(gradient), std::abs(gradient_[k]));
     if (gradient * gradient_[k] < 0 &&
-        lesser > std::max(parameters.kink_ratio * std::abs(change_[k]),
+        lesser > std::max(parameters.kink_ratio * std::abs(gradient_change_[k]),
                           std::abs(gradient - gradient_[k]) / parameters.kink_balance)) {
-      ceilings_[k] = sizes_[k] /= 2;
+      size_limits_[k] = sizes_[k] /= 2;
     }
   }
 
-  /// Updates the secant statistics with the last step and the resulting change in the gradient. A
-  /// pull is the part of the last gradient that no bound opposed.
-  void measure(double time, Index half, const LearnerState& state, double* pulls) {
-    const double keep = std::clamp(1 - parameters.retention_time / time, parameters.first_retention,
-                                   parameters.last_retention);
+  /// Updates the secant statistics with the last step and the resulting change in the gradient.
+  void update_statistics(const SecantRuleParameters& parameters, double time, Index half,
+                         const LearnerState& state) {
+    const double retention = std::clamp(1 - parameters.retention_time / time,
+                                        parameters.min_retention, parameters.max_retention);
     state.players.for_each([&](Index index, Index first, Index last) {
-      double along = 0;
-      double moved = 0;
-      double changed = 0;
+      double inner_product = 0;
+      double squared_move = 0;
+      double squared_change = 0;
       for (Index k = first; k < last; ++k) {
-        notice_kink(k, state.gradient[k]);
-        const double move = state.point[k] - std::exchange(previous_[k], state.point[k]);
+        detect_kink(parameters, k, state.gradient[k]);
+        const double move = state.point[k] - std::exchange(previous_point_[k], state.point[k]);
         const double slope = std::abs(gradient_[k]);
-        const double change = change_[k] =
+        const double change = gradient_change_[k] =
             state.gradient[k] - std::exchange(gradient_[k], state.gradient[k]);
         const bool is_rounded_away = sizes_[k] * slope < 8 * epsilon * std::abs(state.point[k]);
-        pulls[k] = is_rounded_away || sizes_[k] == 0 ? slope : std::abs(move) / sizes_[k];
+        projected_gradients_[k] =
+            is_rounded_away || sizes_[k] == 0 ? slope : std::abs(move) / sizes_[k];
         // A coordinate at an active bound gives no information about its step size.
-        if (pulls[k] == 0 || sizes_[k] == 0) {
+        if (projected_gradients_[k] == 0 || sizes_[k] == 0) {
           continue;
         }
-        const double fade =
-            std::abs(change) < parameters.steady_change * pulls[k] ? keep / 2 : keep;
-        moves_[k] = keep * moves_[k] + move * move;
-        changes_[k] = fade * changes_[k] + change * change;
-        along += move * change;
-        moved += move * move / sizes_[k];
-        changed += change * change * sizes_[k];
+        const double change_retention =
+            std::abs(change) < parameters.steady_change * projected_gradients_[k] ? retention / 2
+                                                                                  : retention;
+        squared_moves_[k] = retention * squared_moves_[k] + move * move;
+        squared_changes_[k] = change_retention * squared_changes_[k] + change * change;
+        inner_product += move * change;
+        squared_move += move * move / sizes_[k];
+        squared_change += change * change * sizes_[k];
       }
       Player& player = players_[index];
-      player.energies[half] += moved;
-      if (moved > 0 && changed > 0) {
-        const double cosine = along / std::sqrt(moved) / std::sqrt(changed);
+      player.energies[half] += squared_move;
+      if (squared_move > 0 && squared_change > 0) {
+        const double cosine = inner_product / std::sqrt(squared_move) / std::sqrt(squared_change);
         player.alignment += (cosine - player.alignment) /
-                            (parameters.alignment_delay + parameters.alignment_share * time);
+                            (parameters.alignment_delay + parameters.alignment_fraction * time);
       }
     });
   }
 
-  void resize(const Round& round, const LearnerState& state, const double* pulls,
-              double* optimisms) {
+  void choose_sizes(const SecantRuleParameters& parameters, const Round& round,
+                    const LearnerState& state) {
     const double first_step =
         parameters.first_step /
         (1 + static_cast<double>(round.number - round.length) / parameters.takeover_rounds);
     // Step sizes that oscillate in phase with a rotation would amplify it, so the rate of change of
-    // `ceilings_` decreases with time.
-    const double rise =
+    // `size_limits_` decreases with time.
+    const double growth =
         1 + std::min(parameters.max_growth - 1, parameters.growth_time / round.blocks());
-    const double fall = std::pow(rise, -parameters.fall_power);
+    const double decay = std::pow(growth, -parameters.fall_power);
     state.players.for_each([&](Index index, Index first, Index last) {
       const Player& player = players_[index];
       const double descent = std::clamp(player.alignment / parameters.descent_alignment, 0.0, 1.0);
       const double fraction =
           std::lerp(parameters.rotation_fraction, parameters.descent_fraction, descent);
       for (Index k = first; k < last; ++k) {
-        optimisms[k] =
-            std::lerp(parameters.rotation_optimism, parameters.descent_optimism, descent);
+        extrapolation_weights_[k] =
+            std::lerp(parameters.rotation_extrapolation, parameters.descent_extrapolation, descent);
         const double slope = std::abs(gradient_[k]);
         double size = sizes_[k];
         if (size == 0 && slope > 1 / max_size) {
-          size = ceilings_[k] = first_step * state.scale[k] / slope;
-        } else if (pulls[k] > 0) {
-          const double secant = changes_[k] > 0 ? std::sqrt(moves_[k] / changes_[k]) : infinity;
+          size = size_limits_[k] = first_step * state.scale[k] / slope;
+        } else if (projected_gradients_[k] > 0) {
+          const double secant = squared_changes_[k] > 0
+                                    ? std::sqrt(squared_moves_[k] / squared_changes_[k])
+                                    : infinity;
           size = std::min({fraction * secant, parameters.max_growth * size, max_size});
           const bool is_steady =
-              std::abs(change_[k]) < parameters.steady_change * pulls[k] &&
+              std::abs(gradient_change_[k]) < parameters.steady_change * projected_gradients_[k] &&
               std::abs(state.point[k]) > parameters.distant_units * state.units[k];
-          ceilings_[k] = std::clamp(size, fall * ceilings_[k],
-                                    (is_steady ? parameters.max_growth : rise) * ceilings_[k]);
-          size = std::min(size, ceilings_[k]);
+          size_limits_[k] =
+              std::clamp(size, decay * size_limits_[k],
+                         (is_steady ? parameters.max_growth : growth) * size_limits_[k]);
+          size = std::min(size, size_limits_[k]);
         }
-        const double reach = opening_length(state.point[k], state.widths[k], state.units[k]);
-        sizes_[k] = size * slope > reach ? reach / slope : size;
+        const double max_move = opening_length(state.point[k], state.widths[k], state.units[k]);
+        sizes_[k] = size * slope > max_move ? max_move / slope : size;
       }
     });
   }
 
   /// Returns whether the player's iterates oscillated without decay, so that their mean is the
   /// better point.
-  bool close_epoch(const LearnerState& state, Index player) {
-    double net = 0;
+  bool close_epoch(const SecantRuleParameters& parameters, const LearnerState& state,
+                   Index player) {
+    double squared_distance = 0;
     double variance = 0;
     for (Index k = state.players.get_first(player); k < state.players.get_first(player + 1); ++k) {
       if (sizes_[k] > 0) {
-        const double travel = state.point[k] - iteration_.anchor()[k];
-        net += travel * travel / sizes_[k];
-        variance += iteration_.variance(k) / sizes_[k];
+        const double distance = state.point[k] - iteration_.get_anchor()[k];
+        squared_distance += distance * distance / sizes_[k];
+        variance += iteration_.compute_variance(k) / sizes_[k];
       }
     }
     const std::array<double, 2> energies = std::exchange(players_[player].energies, {});
-    return net < parameters.circling_travel * variance &&
-           energies[1] >= parameters.circling_energy * energies[0];
+    return squared_distance < parameters.cycling_distance * variance &&
+           energies[1] >= parameters.cycling_energy * energies[0];
   }
 
   /// The scale is the distance over which the cost changes by its own magnitude, which determines
   /// the smallest probe that rounding allows. Updates are rare, because each changes the probe's
   /// bias.
-  void rescale(LearnerState& state) const {
-    constexpr double max_ratio = 1e3;  // to the nominal length
-    constexpr double hysteresis = 10;
-    constexpr double margin = 1.5;
+  void rescale(const SecantRuleParameters& parameters, LearnerState& state) const {
     state.players.for_each([&](Index player, Index first, Index last) {
       const double cost = std::abs(state.get_costs()[player]);
       for (Index k = first; k < last; ++k) {
@@ -198,24 +215,28 @@ class SecantRule {
         const double natural = cost > 0 && sizes_[k] > 0
                                    ? cost / (std::abs(gradient_[k]) + std::sqrt(cost / sizes_[k]))
                                    : 0;
-        const double desired = std::clamp(natural, nominal, max_ratio * nominal);
+        const double desired = std::clamp(natural, nominal, parameters.max_scale_ratio * nominal);
         double& scale = state.scale[k];
-        if (scale < nominal || scale < desired / hysteresis || scale > desired * hysteresis) {
-          scale = margin * desired;
+        if (scale < nominal || scale < desired / parameters.scale_hysteresis ||
+            scale > desired * parameters.scale_hysteresis) {
+          scale = parameters.scale_margin * desired;
         }
       }
     });
   }
 
   OptimisticIteration iteration_;
-  ConvergenceDetector convergence_;
+  SettlingTest settling_;
   Vector sizes_;
-  Vector ceilings_;
-  Vector moves_;    ///< An exponentially weighted sum of squared steps.
-  Vector changes_;  ///< The same of changes in the gradient.
+  Vector size_limits_;
+  Vector squared_moves_;    ///< An exponentially weighted sum of squared steps.
+  Vector squared_changes_;  ///< The same of changes in the gradient.
   Vector gradient_;
-  Vector change_;
-  Vector previous_;  ///< The point before the last step.
+  Vector gradient_change_;
+  Vector previous_point_;  ///< The point before the last step.
+  Vector
+      projected_gradients_;  ///< The size of the part of the last gradient that no bound opposed.
+  Vector extrapolation_weights_;
   std::vector<Player> players_;
 };
 

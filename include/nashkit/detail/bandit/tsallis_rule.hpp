@@ -29,7 +29,7 @@ class TsallisRule {
     if (count_ == 0) {
       mean_ = lowest_ = highest_ = cost;
     }
-    const double surprise = cost - mean_;
+    const double deviation = cost - mean_;
     // The baseline b is the mean cost. For a rare action it falls toward the lowest, so that one
     // low cost cannot raise p_a much.
     const double excess = lowest_ - mean_;
@@ -38,12 +38,12 @@ class TsallisRule {
     for_each_lane(gaps_.size(), [&, excess, slack](auto at) {
       at.store(gaps_, retention_ * at(gaps_) + take_min(excess + slack * at(roots_), 0));
     });
-    gaps_[action] += (surprise - baseline) / probabilities_[action];
+    gaps_[action] += (deviation - baseline) / probabilities_[action];
     count_ = retention_ * count_ + 1;
-    mean_ += surprise / count_;
+    mean_ += deviation / count_;
     lowest_ = std::min(std::lerp(mean_, lowest_, retention_), cost);
     highest_ = std::max(std::lerp(mean_, highest_, retention_), cost);
-    scale_ = std::hypot(std::sqrt(retention_) * scale_, surprise / rate);
+    scale_ = std::hypot(std::sqrt(retention_) * scale_, deviation / rate);
     if (scale_ > 0) {
       subtract_bonus();
       normalize();
@@ -51,9 +51,18 @@ class TsallisRule {
   }
 
   void serialize(Archive& archive) {
-    archive.expect("memory", retention_);
-    archive(gaps_, roots_, probabilities_, count_, mean_, lowest_, highest_, scale_,
-            outlier_weight_);
+    archive.record("TsallisRule", [this](Archive& record) {
+      record.expect("memory", retention_);
+      record.field("gaps", gaps_);
+      record.field("roots", roots_);
+      record.field("probabilities", probabilities_);
+      record.field("count", count_);
+      record.field("mean", mean_);
+      record.field("lowest", lowest_);
+      record.field("highest", highest_);
+      record.field("scale", scale_);
+      record.field("outlier_weight", outlier_weight_);
+    });
   }
 
  private:
@@ -61,17 +70,17 @@ class TsallisRule {
   static constexpr double bonus = 0.3;          // beta, over deviation / sqrt(actions * rounds)
   static constexpr double max_fall = 0.5;       // of L_a - nu in one round
   static constexpr double outlier_ratio = 100;  // to the range of the costs so far
-  static constexpr double least_outlier_count = 10;
-  static constexpr double least_outlier_weight = 0.01;
+  static constexpr double min_outlier_count = 10;
+  static constexpr double min_outlier_weight = 0.01;
 
   /// A cost far outside the range is dropped, unless one was within the memory.
   bool is_outlier(double cost) {
     outlier_weight_ *= retention_;
     const double limit = outlier_ratio * (highest_ - lowest_);
-    if (count_ < least_outlier_count || limit == 0 || std::abs(cost - mean_) <= limit) {
+    if (count_ < min_outlier_count || limit == 0 || std::abs(cost - mean_) <= limit) {
       return false;
     }
-    outlier_weight_ = outlier_weight_ < least_outlier_weight ? 1 : 0;
+    outlier_weight_ = outlier_weight_ < min_outlier_weight ? 1 : 0;
     return outlier_weight_ > 0;
   }
 

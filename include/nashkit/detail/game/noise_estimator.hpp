@@ -133,8 +133,15 @@ class NoiseEstimator {
   }
 
   void serialize(Archive& archive) {
-    archive(near_, far_, readings_, deviations_, variations_, measured_, played_, spacing_);
-    require(played_ >= 0 && played_ <= plays, "the saved state is damaged");
+    archive.field("start", near_);
+    archive.field("end", far_);
+    archive.field("readings", readings_);
+    archive.field("deviations", deviations_);
+    archive.field("variations", variations_);
+    archive.field("is_resolved", measured_);
+    archive.field("play_count", played_);
+    archive.field("spacing", spacing_);
+    check_range("the saved count of noise measurements", played_, 0, plays);
   }
 
  private:

@@ -11,20 +11,32 @@
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/process.hpp>
 #include <nashkit/gp/types.hpp>
+#include <string_view>
 
 namespace nashkit::detail {
 
-/// Saves or loads a matrix or vector together with its shape.
+/// A matrix or vector that is saved with its shape, so that loading may resize it.
 template <class Dense>
-void serialize_with_shape(Archive& archive, Dense& values, Index max_size) {
-  Index rows = values.rows();
-  Index columns = values.cols();
-  archive(rows, columns);
-  require(rows >= 0 && rows <= max_size && columns >= (Dense::IsVectorAtCompileTime ? 1 : 0) &&
-              columns <= (Dense::IsVectorAtCompileTime ? 1 : max_size),
-          "the saved state has a matrix of {} x {}", rows, columns);
-  values.resize(rows, columns);
-  archive(values);
+struct ShapedField {
+  void serialize(Archive& archive) {
+    Index rows = values.rows();
+    Index columns = values.cols();
+    archive(rows, columns);
+    constexpr bool is_vector = Dense::IsVectorAtCompileTime;
+    check_range("a saved row count", rows, 0, max_size);
+    check_range("a saved column count", columns, is_vector ? 1 : 0, is_vector ? 1 : max_size);
+    values.resize(rows, columns);
+    archive(values);
+  }
+
+  Dense& values;
+  Index max_size;
+};
+
+template <class Dense>
+void serialize_with_shape(Archive& archive, std::string_view name, Dense& values, Index max_size) {
+  ShapedField<Dense> field{.values = values, .max_size = max_size};
+  archive.field(name, field);
 }
 
 /// A Gaussian process of a cost that takes a bounded time for each observation, however many there
@@ -72,14 +84,16 @@ class CostModel {
   }
 
   void serialize(Archive& archive) {
-    for (Matrix* points : {&recent_.points, &merged_.points}) {
-      serialize_with_shape(archive, *points, max_inputs);
-    }
-    for (Vector* values :
-         {&recent_.values, &merged_.values, &weights_, &parameters_.length_scales}) {
-      serialize_with_shape(archive, *values, max_inputs);
-    }
-    archive(parameters_.variance, parameters_.noise_variance, count_, next_fit_);
+    serialize_with_shape(archive, "recent_points", recent_.points, max_inputs);
+    serialize_with_shape(archive, "recent_values", recent_.values, max_inputs);
+    serialize_with_shape(archive, "merged_points", merged_.points, max_inputs);
+    serialize_with_shape(archive, "merged_values", merged_.values, max_inputs);
+    serialize_with_shape(archive, "weights", weights_, max_inputs);
+    serialize_with_shape(archive, "length_scales", parameters_.length_scales, max_inputs);
+    archive.field("variance", parameters_.variance);
+    archive.field("noise_variance", parameters_.noise_variance);
+    archive.field("count", count_);
+    archive.field("next_fit", next_fit_);
   }
 
  private:

@@ -81,10 +81,18 @@ class GpRule {
   }
 
   void serialize(Archive& archive) {
-    archive.expect("feature or memory", features_, retention_);
-    serialize_with_shape(archive, centers_, CostModel::max_inputs);
-    serialize_with_shape(archive, context_, CostModel::max_inputs);
-    archive(model_, probabilities_, losses_, counts_, cells_, cell_, settled_count_);
+    archive.record("GpRule", [this](Archive& record) {
+      record.expect("feature or memory", features_, retention_);
+      serialize_with_shape(record, "centers", centers_, CostModel::max_inputs);
+      serialize_with_shape(record, "context", context_, CostModel::max_inputs);
+      record.field("model", model_);
+      record.field("probabilities", probabilities_);
+      record.field("losses", losses_);
+      record.field("counts", counts_);
+      record.field("cells", cells_);
+      record.field("cell", cell_);
+      record.field("settled_count", settled_count_);
+    });
   }
 
  private:

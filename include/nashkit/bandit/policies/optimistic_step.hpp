@@ -3,35 +3,14 @@
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/simd.hpp>
 #include <nashkit/sets/concepts.hpp>
 
 namespace nashkit {
-
-/// mu <- Proj[mu - beta g].
-struct ProjectedStep {
-  /// \cond
-  using Batched = ProjectedStep;
-  /// \endcond
-
-  /// Takes one step with beta = `round.step`.
-  template <ConvexSet Set>
-  static void move(const Set& set, const Round& round, LearnerState& state) {
-    detail::for_each_lane(state.point.size(), [&, beta = round.step](auto at) {
-      at.store(state.point, at(state.point) - beta * at(state.gradient));
-    });
-    set.project(state.point);
-  }
-};
 
 /// base <- Proj[base - beta g], then mu <- Proj[base - beta g] [Popov1980]. The extrapolation damps
 /// the rotation that makes plain gradient steps cycle in zero-sum games.
 class OptimisticStep {
  public:
-  /// \cond
-  using Batched = OptimisticStep;
-  /// \endcond
-
   /// Sets the base to `state.point`.
   template <ConvexSet Set>
   void start(const Set& /*set*/, const LearnerState& state) {
@@ -48,7 +27,9 @@ class OptimisticStep {
   }
 
   /// Saves or loads the base.
-  void serialize(Archive& archive) { archive(base_); }
+  void serialize(Archive& archive) {
+    archive.record("OptimisticStep", [this](Archive& record) { record.field("base", base_); });
+  }
 
  private:
   Vector base_;

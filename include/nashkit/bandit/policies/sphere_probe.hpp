@@ -13,47 +13,11 @@
 
 namespace nashkit {
 
-/// a ~ N(mu, sigma^2 I), so that J (a - mu) / sigma^2 estimates the gradient of the smoothed cost.
-struct GaussianProbe {
-  /// \cond
-  using Batched = GaussianProbe;
-  /// \endcond
-
-  /// Draws `action` with sigma = `round.probe`. It may lie outside the set.
-  template <ConvexSet Set>
-  static void play(const Set& /*set*/, const Round& round, LearnerState& state, VectorRef& action) {
-    const double sigma = round.probe;
-    draw_normals(state, [sigma, point = state.point.data(), direction = state.direction.data(),
-                         values = action.data()](Index k, double draw) {
-      direction[k] = draw;
-      values[k] = point[k] + sigma * draw;
-    });
-    state.gain = 1 / sigma;
-  }
-
-  /// Calls `use(k, draw)` with a standard normal for each coordinate k, from its player's stream.
-  template <std::invocable<Index, double> Use>
-  static void draw_normals(LearnerState& state, Use use) {
-    state.players.for_each(
-        [use, streams = state.get_streams()](Index player, Index first, Index last) {
-          Random random = streams[player];
-          for (Index k = first; k < last; ++k) {
-            use(k, random.normal());
-          }
-          streams[player] = random;
-        });
-  }
-};
-
 /// a = mu + delta (z - (mu - c) / r), with z uniform on the unit sphere of the set's affine hull
 /// and the ball (c, r) inside the set, so that every play is feasible. delta is r times the
 /// schedule's probe, and the second round of a block mirrors the first.
 class SphereProbe {
  public:
-  /// \cond
-  using Batched = SphereProbe;
-  /// \endcond
-
   /// Computes the ball (c, r) and the dimension of the affine hull.
   template <ShapedSet Set>
   void start(const Set& set, const LearnerState& state) {
@@ -93,16 +57,16 @@ class SphereProbe {
   /// Draws z at the start of a block, and negates it in each later round of the block.
   template <ShapedSet Set>
   void play(const Set& set, const Round& round, LearnerState& state, VectorRef& action) {
-    double* const lengths = detail::get_scratch(0, offset_.size());
     if (round.opens_block()) {
-      GaussianProbe::draw_normals(state,
-                                  [this](Index k, double draw) { offset_[k] = draw * free_[k]; });
+      state.draw_normals(offset_);
+      offset_ = offset_.cwiseProduct(free_);
       set.flatten(offset_, free_);
     }
+    // The outputs hold the squared length of each player's offset until they are written.
     detail::for_each_lane(offset_.size(),
-                          [&](auto at) { at.store(lengths, at(offset_) * at(offset_)); });
-    state.players.sum_in_place(lengths);
-    const double* const squares = state.players.broadcast(lengths, 1);
+                          [&](auto at) { at.store(action, at(offset_) * at(offset_)); });
+    state.players.sum_in_place(action.data());
+    const double* const squares = state.players.broadcast(action.data(), state.direction).data();
     const double fraction = std::min(round.probe, 1.0);
     detail::for_each_lane(
         offset_.size(), [&, sign = round.position % 2 == 0 ? 1.0 : -1.0](auto at) {
@@ -115,15 +79,16 @@ class SphereProbe {
     state.gain = 1 / fraction;
   }
 
-  /// Saves or loads z. A state before format 3 holds it in `LearnerState::direction`, and the rest
-  /// of its block probes nothing.
-  void serialize(Archive& archive) { archive.since(3, offset_); }
+  /// Saves or loads z.
+  void serialize(Archive& archive) {
+    archive.record("SphereProbe", [this](Archive& record) { record.field("offset", offset_); });
+  }
 
  private:
   Vector center_;
   Vector free_;    // 1 for each coordinate that can move
-  Vector radii_;   // of each coordinate's player
-  Vector gains_;   // likewise, the hull's dimension over the radius
+  Vector radii_;   // r of each coordinate's player
+  Vector gains_;   // the dimension of that player's hull over r
   Vector offset_;  // z, before it is normalised
 };
 

@@ -1,0 +1,180 @@
+#pragma once
+
+#include <nashkit/core/types.hpp>
+
+// The tuning constants of the self-tuning policies and of `learn`. Times are in blocks, and scales
+// are fractions of a coordinate's nominal length.
+
+namespace nashkit::detail {
+
+struct ScheduleParameters {
+  /// A sequential block is the shortest. A Hadamard block is up to twice as long and has no bias
+  /// from a coordinate's own curvature, so it follows after this many blocks.
+  Index sequential_block_count = 64;
+  /// The probe with exact costs. A Hadamard block averages the rounding errors of its rounds.
+  double sequential_probe = 1.5e-7;
+  double hadamard_probe = 4e-8;
+  /// With noise the probe is `noisy_probe` (age + `probe_delay`)^-1/4, times a factor of
+  /// `noise_gain` sqrt(noise) between `min_noise_factor` and 1.
+  double noisy_probe = 0.5;
+  Index probe_delay = 256;
+  double noise_gain = 30;
+  double min_noise_factor = 1e-3;
+  /// An uncoordinated block has sqrt(age) / `block_growth` rounds, within these limits.
+  double block_growth = 6;
+  Index min_block_length = 4;
+  Index max_block_length = 16;
+  /// A budget of this many blocks is coordinated throughout.
+  Index coordinated_block_count = 200;
+  /// A budget of this many exact blocks is coordinated after `warm_start_length` blocks.
+  Index warm_start_block_count = 16;
+  Index warm_start_length = 5;
+  /// The step is `step` / time^`step_exponent`, for the rules that do not tune themselves.
+  double step = 0.5;
+  double step_exponent = 0.75;
+};
+
+struct ProbeParameters {
+  double min_probe = 4e-8;  ///< About the root of the machine precision.
+  double max_probe = 0.25;  ///< A fraction of the scale.
+  /// Under noise the width varies by this fraction, which turns rounding from a bias into noise.
+  double dither = 0.2;
+  /// A block of equal costs doubles the probe, up to this factor. Any other shrinks the factor.
+  double max_widening = 1e9;
+  double widening_decay = 0.9;
+};
+
+struct EstimatorParameters {
+  /// The control variate is a mean over this many blocks more than the player has coordinates.
+  double control_variate_memory = 32;
+  /// The control variate is reset if it multiplies the range of a block's costs by more than this.
+  double max_residual_ratio = 10;
+};
+
+/// The constants of `AdaptiveStep`.
+struct AdaptiveParameters {
+  double step_fraction = 0.25;  ///< The step is this fraction of scale / sqrt(time).
+  double min_epoch = 16;
+  double epoch_fraction = 0.2;     ///< An epoch lasts this fraction of the time.
+  double earlier_fraction = 0.25;  ///< The weight of the previous epoch's noise.
+  double gradient_weight = 4;      ///< The squared gradient counts as noise with weight / time.
+  double growth_rate = 12;         ///< A step size grows by at most rate / (time + delay).
+  double growth_delay = 20;
+  /// Below this relative change of the gradient, a step size may grow by `steady_growth`.
+  double steady_change = 0.1;
+  double steady_growth = 1.5;
+  double min_size_ratio = 1e-3;  ///< The limits on growth reduce a step size by at most this.
+  /// The scale is stationary where curvature reduces the deviation of a random walk by the factor
+  /// max(`min_damping`, `damping_growth` time^1/4).
+  double min_damping = 2;
+  double damping_growth = 0.36;
+  double max_scale_factor = 8;  ///< The limit on the change of a scale in one epoch.
+  /// A bound retains the gradient that it absorbed during this fraction of the time.
+  double residual_memory = 0.03;
+  double min_scale = 1e-3;
+  double min_tracking_scale = 0.1;        ///< It replaces `min_scale` once the memory is full.
+  double min_assumed_noise_scale = 0.05;  ///< It applies if the noise was not measured.
+  double min_bound_scale = 0.6;           ///< Over time^1/4, it applies on a bound under noise.
+};
+
+/// The constants of `SecantRule`.
+struct SecantRuleParameters {
+  double first_step = 0.16;  ///< A fraction of the scale.
+  /// A rule that takes over after this many rounds starts with half the step.
+  double takeover_rounds = 20;
+  /// The step as a fraction of the secant step, and the weight of the extrapolation, where the
+  /// field rotates and where the player's problem resembles a minimisation.
+  double rotation_fraction = 0.45;
+  double descent_fraction = 0.9;
+  double rotation_extrapolation = 1.2;
+  double descent_extrapolation = 0.1;
+  double descent_alignment = 0.57;  ///< From this mean cosine on, only the second case applies.
+  double first_alignment = 0.4;
+  double alignment_delay = 3;  ///< The alignment is a mean over delay + fraction * time.
+  double alignment_fraction = 0.25;
+  /// Each step multiplies the secant sums by 1 - `retention_time` / time, within these limits.
+  double min_retention = 0.4;
+  double max_retention = 0.9;
+  double retention_time = 18;
+  double max_growth = 2;   ///< The limit on the growth of a step size in one step.
+  double growth_time = 5;  ///< Its upper limit grows by at most `growth_time` / time.
+  double fall_power = 5;   ///< That limit falls by at most this power of the same factor.
+  double min_epoch = 30;
+  double epoch_fraction = 0.12;
+  double anchoring_time = 250;       ///< Steps are anchored from this time on.
+  double anchoring_alignment = 0.3;  ///< Above this alignment they are not.
+  /// An epoch restarts at its mean if its squared net move is below this multiple of its variance.
+  /// A straight line gives 12.
+  double cycling_distance = 6;
+  double cycling_energy = 0.2;  ///< Its second half must also have this fraction of the energy.
+  double kink_ratio = 100;      ///< A gradient this much larger than its last change is constant.
+  double kink_balance = 30;     ///< The slopes at a kink differ by at most this factor.
+  /// Below this relative change of the gradient, its earlier changes are forgotten faster.
+  double steady_change = 1e-3;
+  /// This many units from 0, such a gradient also removes the limit on growth.
+  double distant_units = 1e3;
+  /// The scale is at most this multiple of the nominal length. It changes only by the factor
+  /// `scale_hysteresis`, and then to `scale_margin` times its target.
+  double max_scale_ratio = 1e3;
+  double scale_hysteresis = 10;
+  double scale_margin = 1.5;
+};
+
+/// The constants of `SettlingTest`.
+struct SettlingParameters {
+  double min_window = 5;
+  double window_fraction = 0.1;  ///< A window lasts this fraction of the time.
+  /// Speeds of consecutive windows with a ratio below `max_contraction` form a geometric series,
+  /// whose ratio is taken to be at least `min_contraction`.
+  double max_contraction = 0.9;
+  double min_contraction = 0.2;
+  /// Otherwise a player settles below this speed, and stays settled below `max_drift`. Both are
+  /// fractions of the tolerance.
+  double settling_drift = 0.03;
+  double max_drift = 0.1;
+  double confirmation_time = 200;  ///< From this time on, two consecutive windows must pass.
+  /// A player is not settled while a projected gradient exceeds its changes by this factor, and
+  /// would change the cost by `stagnation_cost` of its size.
+  double stagnation_ratio = 1000;
+  double stagnation_cost = 1e-5;
+};
+
+/// The constants of the phases of `learn`.
+struct RunParameters {
+  /// Units are estimated if the budget has this many rounds for each coordinate.
+  Index unit_estimation_rounds = 200;
+  /// A first estimate of a price below this lowers that price's unit.
+  double max_price_unit = 0.1;
+  /// The noise is measured again at `noise_growth` * round + `noise_delay`.
+  Index noise_growth = 4;
+  Index noise_delay = 500;
+  /// Learners that have not settled are checked after this many blocks, and then whenever the
+  /// rounds have grown by `unsettled_growth`. For settled ones the factor is 3/2.
+  Index first_check_blocks = 150;
+  Index unsettled_growth = 3;
+  /// Above this dimension, a game with shared slots is checked one player at a time.
+  Index max_joint_check_dimension = 1000;
+  double default_tolerance = 1e-6;  ///< It applies to a method that states none.
+  /// Rounded costs are treated as this level of noise, so that probes span the rounding steps.
+  double rounding_noise_level = 1e-3;
+  /// Rounding biases the answer by this fraction of the probe.
+  double rounding_bias = 0.15;
+  Index max_initial_backtracks = 30;  ///< It applies before any play has had finite costs.
+  Index max_halvings = 30;            ///< The limit on halvings of the step after infinite costs.
+  bool uses_best_responses = true;
+  bool uses_newton_steps = true;
+};
+
+struct LearnerParameters {
+  ScheduleParameters schedule;
+  ProbeParameters probe;
+  EstimatorParameters estimator;
+  AdaptiveParameters adaptive;
+  SecantRuleParameters secant;
+  SettlingParameters settling;
+  RunParameters run;
+};
+
+inline constexpr LearnerParameters default_learner_parameters;
+
+}  // namespace nashkit::detail
