@@ -20,8 +20,9 @@ class JointSampler {
   JointSampler() = default;
 
   /// Values are divided by `unit`. The diagonal of `covariance` must be positive. Rows that are
-  /// flagged in `is_known` get zero variance.
-  JointSampler(const Matrix& covariance, double unit, const Flags& is_known)
+  /// flagged in `is_known` get zero variance. `covariance` is taken by value to free it before a
+  /// draw.
+  JointSampler(Matrix covariance, double unit, const Flags& is_known)
       : deviations_(covariance.rows()), correlations_(covariance.rows(), covariance.rows()) {
     Eigen::ArrayXd inverses(covariance.rows());
     for (Index row = 0; row < covariance.rows(); ++row) {
@@ -60,7 +61,7 @@ class JointSampler {
   }
 
   /// Updates the covariance for an observation at `row`.
-  void condition(Index row, Scalar noise_variance) {
+  [[gnu::flatten]] void condition(Index row, Scalar noise_variance) {
     const Scalar signal_fraction =
         deviations_[row] * deviations_[row] / get_observation_variance(row, noise_variance);
     const Array cross = correlations_.col(row);

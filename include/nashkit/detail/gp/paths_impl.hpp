@@ -11,6 +11,7 @@
 #include <nashkit/gp/paths.hpp>  // IWYU pragma: keep
 #include <nashkit/gp/process.hpp>
 #include <nashkit/gp/types.hpp>
+#include <utility>
 
 namespace nashkit {
 
@@ -30,7 +31,7 @@ NASHKIT_INLINE SamplePaths::SamplePaths(const GaussianProcess& process, MatrixVi
     is_known[row] = variance <= rounding ? 1 : 0;
     variance = std::max(variance, 0.0) + rounding;
   }
-  sampler_ = {posterior.covariance, 1, is_known};
+  sampler_ = {std::move(posterior.covariance), 1, is_known};
   Matrix normals(count, points.rows());
   random_.fill_normal(Vector::Map(normals.data(), normals.size()));
   values_ = sampler_.draw(normals);
