@@ -88,8 +88,11 @@ constexpr std::array comparisons{
                  x.result = x.covariance;
                  support::keep(Eigen::LLT<Eigen::Ref<Matrix>>{x.result});
                }},
-    Comparison{"multiply", [](Operands& x) { support::keep(detail::multiply(x.square, x.vector)); },
-               [](Operands& x) { support::keep(Vector{x.square * x.vector}); }},
+    Comparison{"multiply_into",
+               [](Operands& x) {
+                 detail::multiply_into(x.points, x.point.data(), x.vector_result.data());
+               },
+               [](Operands& x) { x.vector_result.noalias() = x.points * x.point; }},
     Comparison{"compute_distances",
                [](Operands& x) { support::keep(detail::compute_distances(x.points, x.point)); },
                [](Operands& x) {

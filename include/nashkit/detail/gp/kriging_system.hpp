@@ -12,6 +12,17 @@ namespace nashkit::detail {
 /// A posterior variance below this fraction of the prior's is rounding error: the value is known.
 inline constexpr double known_variance_ratio = 1e-13;
 
+/// (points(a, j) - origin[j]) / length_scales[j]. An origin among the points keeps the digits of
+/// large coordinates.
+[[gnu::noinline]] inline Matrix scale_points(const MatrixView& points, const Vector& origin,
+                                             const Vector& length_scales) {
+  Matrix scaled(points.rows(), points.cols());
+  for (Index j = 0; j < points.cols(); ++j) {
+    scaled.col(j) = (points.col(j).array() - origin[j]) / length_scales[j];
+  }
+  return scaled;
+}
+
 /// The lower triangle of c(points, points); the rest is zero.
 inline Matrix compute_lower_correlations(const AnyKernel& kernel, const Matrix& points) {
   const Index count = points.rows();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/gp/kernels.hpp>
 #include <nashkit/gp/types.hpp>
@@ -11,7 +12,7 @@ namespace nashkit::detail {
 inline KrigingSystem make_unpooled_system(const Observations& data, const AnyKernel& kernel,
                                           const Hyperparameters& parameters) {
   const Matrix scaled =
-      data.points.array().rowwise() / parameters.length_scales.array().transpose();
+      scale_points(data.points, get_row(data.points, 0), parameters.length_scales);
   const Vector nuggets =
       (data.noise_variances.array() + parameters.noise_variance) / parameters.variance;
   return {compute_lower_correlations(kernel, scaled), nuggets, data.values, parameters.mean};

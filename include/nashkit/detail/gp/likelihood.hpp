@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
@@ -25,7 +26,6 @@ class Likelihood {
         widths_{std::move(widths)},
         unit_{compute_spread(data.values)},
         is_variance_profiled_{data_.known_noise.maxCoeff() == 0} {
-    data_.points.rowwise() -= data.points.row(0);
     data_.values = (data_.values.array() - data.values[0]) / unit_;
     data_.known_noise /= unit_ * unit_;
     // Repeats with zero scatter would make the likelihood unbounded, so they are ignored.
@@ -113,8 +113,8 @@ class Likelihood {
   }
 
   [[nodiscard]] State solve(const VectorView& parameters) const {
-    const Vector inverse_scales = compute_length_scales(parameters).cwiseInverse();
-    Matrix points = data_.points * inverse_scales.asDiagonal();
+    Matrix points =
+        scale_points(data_.points, get_row(data_.points, 0), compute_length_scales(parameters));
     Matrix correlations = compute_lower_correlations(kernel_, points);
     const double noise_ratio = std::exp(parameters[dimension()]);
     double variance = std::exp(parameters[dimension() + 1]);

@@ -35,7 +35,9 @@ NASHKIT_INLINE SamplePaths::SamplePaths(const GaussianProcess& process, MatrixVi
   Matrix normals(count, points.rows());
   random_.fill_normal(Vector::Map(normals.data(), normals.size()));
   values_ = sampler_.draw(normals);
-  values_.colwise() += posterior.mean;
+  for (Index path = 0; path < count; ++path) {
+    values_.col(path) += posterior.mean;
+  }
 }
 
 NASHKIT_INLINE void SamplePaths::update(Index row, double value, double noise_variance) {

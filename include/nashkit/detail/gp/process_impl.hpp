@@ -35,16 +35,13 @@ struct GaussianProcess::Posterior {
                data.compute_nuggets(given.noise_variance / given.variance, given.variance),
                data.values, given.mean} {}
 
-  /// Moving the origin to a data point first keeps the digits of large coordinates.
   [[nodiscard]] Matrix scale_points(const MatrixView& points) const {
     detail::require(
         points.cols() == data.points.cols(),
         "points has {} columns; it needs one for each of {} variables, with a point to a row",
         points.cols(), data.points.cols());
-    Matrix result(points.rows(), points.cols());
-    for (Index j = 0; j < points.cols(); ++j) {
-      result.col(j) = (points.col(j).array() - data.points(0, j)) / parameters.length_scales[j];
-    }
+    Matrix result =
+        detail::scale_points(points, detail::get_row(data.points, 0), parameters.length_scales);
     detail::require(detail::all_finite(result), "points holds a coordinate that is not finite");
     return result;
   }
@@ -117,7 +114,7 @@ NASHKIT_INLINE Tangent GaussianProcess::tangent(VectorView point) const {
   detail::require(point.size() == posterior.data.points.cols(),
                   "point has {} coordinates; it needs one for each of {} variables", point.size(),
                   posterior.data.points.cols());
-  const Vector scaled = posterior.scale_points(detail::view_as_row(point)).row(0);
+  const Vector scaled = detail::get_row(posterior.scale_points(detail::view_as_row(point)), 0);
   Vector terms(posterior.scaled_points.rows());
   kernel().correlate(posterior.scaled_points, scaled, terms);
   terms = terms.cwiseProduct(posterior.system.weights);
@@ -165,7 +162,9 @@ NASHKIT_INLINE JointPrediction GaussianProcess::joint(MatrixView points) const {
     const Index rest = points.rows() - b;
     auto column = result.covariance.col(b).tail(rest);
     column = hyperparameters().variance * (column + error[b] * error.tail(rest));
-    result.covariance.row(b).tail(rest) = column;
+    for (Index a = b + 1; a < points.rows(); ++a) {
+      result.covariance(b, a) = result.covariance(a, b);
+    }
   }
   return result;
 }

@@ -128,7 +128,7 @@ Eigen::MatrixX<Scalar> factor_with_jitter(const Eigen::MatrixX<Scalar>& matrix, 
   }
 }
 
-/// Writes matrix * vector to `product`.
+/// Writes matrix * vector to `product`. It is faster than Eigen's product only for few columns.
 inline void multiply_into(const MatrixView& matrix, const double* vector, double* product) {
   const auto add_term = [vector](auto& sum, const auto& entries, Index j) {
     sum = sum + entries * vector[j];
@@ -136,16 +136,16 @@ inline void multiply_into(const MatrixView& matrix, const double* vector, double
   fold_rows<Arithmetic::fused>(matrix, start_sum, add_term, product);
 }
 
-/// matrix * vector.
-inline Vector multiply(const Matrix& matrix, const Vector& vector) {
-  Vector product(matrix.rows());
-  multiply_into(matrix, vector.data(), product.data());
-  return product;
+/// matrix * vector. Its callers share one instantiation of Eigen's product.
+[[gnu::noinline]] inline Vector multiply(const Matrix& matrix, const Vector& vector) {
+  return matrix * vector;
 }
 
 /// matrix += weight vector vector'.
 inline void add_outer_square(Matrix& matrix, double weight, const Vector& vector) {
-  matrix.noalias() += weight * vector * vector.transpose();
+  for (Index j = 0; j < vector.size(); ++j) {
+    matrix.col(j) += weight * vector[j] * vector;
+  }
 }
 
 /// L^-1 vector, where L is the lower triangle of `lower`.
@@ -162,7 +162,11 @@ inline Vector solve_lower_transposed(const Matrix& lower, Vector vector) {
 
 /// log det(L L'), where L is the lower triangle of `lower`.
 inline double compute_log_determinant(const Matrix& lower) {
-  return 2 * lower.diagonal().array().log().sum();
+  double sum = 0;
+  for (Index j = 0; j < lower.rows(); ++j) {
+    sum += std::log(lower(j, j));
+  }
+  return 2 * sum;
 }
 
 /// matrix^-1 vector, from the lower triangle of `matrix`, if that is positive definite.

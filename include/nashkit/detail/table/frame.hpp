@@ -102,11 +102,14 @@ inline Vector compute_smallest_ratios(const MatrixView& costs, const Vector& dis
   if (!(range.maxCoeff() > 0)) {
     return Vector::Ones(costs.rows());
   }
-  const auto has_range = range.array() > 0;
+  Eigen::ArrayXd origin(range.size());
+  Eigen::ArrayXd weight(range.size());
+  for (Index k = 0; k < range.size(); ++k) {
+    origin[k] = range[k] > 0 ? disagreement[k] : infinity;
+    weight[k] = range[k] > 0 ? 1 / range[k] : 1;
+  }
   Eigen::ArrayXd excess;
-  compute_largest_excess<double>(costs, Eigen::ArrayXd::Zero(costs.rows()),
-                                 has_range.select(disagreement.array(), infinity),
-                                 has_range.select(range.array().inverse(), 1), excess);
+  compute_largest_excess<double>(costs, Eigen::ArrayXd::Zero(costs.rows()), origin, weight, excess);
   return 0 - excess;  // unlike -excess, it gives +0 for 0
 }
 

@@ -22,7 +22,13 @@ inline Rows find_non_dominated(const MatrixView& costs, Rows rows) {
 }
 
 /// The minimum of each column.
-inline Vector compute_utopia(const MatrixView& costs) { return costs.colwise().minCoeff(); }
+inline Vector compute_utopia(const MatrixView& costs) {
+  Vector minima(costs.cols());
+  for (Index k = 0; k < costs.cols(); ++k) {
+    minima[k] = costs.col(k).minCoeff();
+  }
+  return minima;
+}
 
 /// The row that sets one coordinate of the nadir: the costliest that is not dominated, or `worst`
 /// if none is costlier. It skips the rows whose entry of `penalties` is huge rather than 0.

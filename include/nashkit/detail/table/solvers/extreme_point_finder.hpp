@@ -69,7 +69,7 @@ class ExtremePointFinder {
   }
 
   /// An eligible row that dominates `row` and is better in objective k, or -1.
-  Index find_dominating_row(Index row, Index k) {
+  [[gnu::noinline]] Index find_dominating_row(Index row, Index k) {
     Index& cached_row = result_->workspace.dominating_rows[row];
     if (dominates(cached_row, row, k)) {
       return cached_row;
