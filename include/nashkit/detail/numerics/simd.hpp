@@ -193,9 +193,8 @@ struct LaneLoop {
 template <class Body>
 void for_each_lane(Index count, const Body& body) {
   constexpr Index min_vector_count = 4;
-  Index index = count < min_vector_count
-                    ? 0
-                    : run_vectorized<LaneLoop, Arithmetic::unfused>(Index{count}, body);
+  Index index =
+      count < min_vector_count ? 0 : run_vectorized<LaneLoop, Arithmetic::unfused>(count, body);
   for (; index < count; ++index) {
     body(LaneCursor<1>{index});
   }

@@ -29,7 +29,7 @@ template <int width>
   const Value middle = 1. / 24 + r * (1. / 120) + r2 * (1. / 720 + r * (1. / 5040));
   const Value high = 1. / 40320 + r * (1. / 362880) + r2 * (1. / 3628800 + r * (1. / 39916800));
   const Value series = 1 + (low + r4 * (middle + r4 * (high + r4 * (1. / 479001600))));
-  const Value power_of_two = __builtin_bit_cast(Value, (bits + 1023) << 52U);
+  const auto power_of_two = __builtin_bit_cast(Value, (bits + 1023) << 52U);
   return series * power_of_two;
 }
 

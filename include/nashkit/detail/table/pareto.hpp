@@ -58,9 +58,13 @@ inline Vector compute_nadir(const MatrixView& table) {
   }
   Vector nadir(costs.cols());
   for (Index k = 0; k < costs.cols(); ++k) {
-    const Index start = std::ranges::max(extremes, {}, [&](Index row) { return costs(row, k); });
-    extremes.push_back(
-        find_worst_efficient_row(costs.col(k).array(), penalties, start, is_dominated));
+    const auto column = costs.col(k).array();
+    // The costliest row is often efficient, and then the scan makes no query.
+    Index start = LaneMinima{penalties - column}.find_argmin();
+    if (is_dominated(start)) {
+      start = std::ranges::max(extremes, {}, [&](Index row) { return column[row]; });
+    }
+    extremes.push_back(find_worst_efficient_row(column, penalties, start, is_dominated));
     nadir[k] = costs(extremes.back(), k);
   }
   return nadir;
