@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <nashkit/detail/game/differences/game_map.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
 #include <nashkit/learn.hpp>
 #include <vector>
 

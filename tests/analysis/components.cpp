@@ -1,16 +1,19 @@
 // The differences, steps and termination of solve, and the parts of the check, each on its own.
 #include <nashkit/detail/analysis/solver/termination.hpp>
+#include <nashkit/detail/bandit/convergence_check.hpp>
 #include <nashkit/detail/game/check/entry_points.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
-#include <nashkit/detail/game/residual/secant_model.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/jacobian.hpp>
+#include <nashkit/detail/game/problem/secant_model.hpp>
 #include <nashkit/detail/numerics/affine_vi/dense_operators.hpp>
 #include <nashkit/detail/numerics/affine_vi/solve_affine_vi.hpp>
 #include <nashkit/detail/numerics/affine_vi/sparse_operators.hpp>
 #include <nashkit/detail/numerics/ellipsoid.hpp>
 #include <nashkit/detail/numerics/line_search.hpp>
+#include <tuple>
 
 #include "support/catch.hpp"
-#include "tests/support/families/instance.hpp"
+#include "tests/support/families/families.hpp"
 #include "tests/support/live_game.hpp"
 
 namespace nk = nashkit;
@@ -48,7 +51,7 @@ TEST_CASE("units are estimated where bounds do not show them") {
   });
   const nk::detail::ErasedGame erased = nk::detail::erase_game(game);
   nk::detail::GameOracle oracle{erased};
-  const Vector units = nk::detail::estimate_units(oracle, Vector::Zero(2), false);
+  const Vector units = nk::detail::estimate_units(oracle, Vector::Zero(2));
   CHECK_THAT(units[0], WithinRel(unit, 0.1));
   CHECK(units[1] == 1);
 }
@@ -74,17 +77,17 @@ TEST_CASE(
     "long step") {
   using nk::detail::Decision;
   nk::detail::Termination termination{1e-8};
-  CHECK(termination.decide({.residual = 1e-2, .step = 1e-2, .floor = 1e-12}, false, false) ==
-        Decision::proceed);
-  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .floor = 1e-12}, false, false) ==
-        Decision::correct);
-  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .floor = 1e-12}, true, false) ==
-        Decision::stop);
-  CHECK(termination.decide({.residual = 1e-10, .step = 1e-7, .floor = 1e-12}, true, false) ==
-        Decision::proceed);
-  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .floor = 1e-12}, true, false) ==
-        Decision::proceed);
-  CHECK(termination.decide({.residual = 1e-3, .step = 1e-3, .floor = 1e-2}, true, true) ==
+  CHECK(termination.decide({.residual = 1e-2, .step = 1e-2, .residual_error = 1e-12}, false,
+                           false) == Decision::proceed);
+  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .residual_error = 1e-12}, false,
+                           false) == Decision::correct);
+  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .residual_error = 1e-12}, true,
+                           false) == Decision::stop);
+  CHECK(termination.decide({.residual = 1e-10, .step = 1e-7, .residual_error = 1e-12}, true,
+                           false) == Decision::proceed);
+  CHECK(termination.decide({.residual = 1e-10, .step = 1e-10, .residual_error = 1e-12}, true,
+                           false) == Decision::proceed);
+  CHECK(termination.decide({.residual = 1e-3, .step = 1e-3, .residual_error = 1e-2}, true, true) ==
         Decision::stop);
 }
 
@@ -93,9 +96,9 @@ TEST_CASE("the check accepts an equilibrium, and names what is wrong with other 
   const nk::detail::ErasedGame erased = nk::detail::erase_game(game);
   nk::detail::GameOracle oracle{erased};
   const auto check = [&](double action, double price) {
-    return nk::detail::check_equilibrium(
+    return nk::detail::verify_equilibrium(
         oracle, {.profile = Vector::Constant(2, action), .multipliers = vector({price})},
-        erased.default_units, 1e-6);
+        {.units = erased.default_units, .tolerance = 1e-6});
   };
   CHECK(check(4, 4).is_equilibrium);
   CHECK(check(4, 4).error < 1e-7);
@@ -104,7 +107,76 @@ TEST_CASE("the check accepts an equilibrium, and names what is wrong with other 
   CHECK_FALSE(check(3, 7).is_equilibrium);  // stationary, but a row with slack has a price
 }
 
-TEST_CASE("jumps are told from curvature, kinks and one discontinuity") {
+TEST_CASE("the check rejects a point in a narrow valley, and Newton steps reach the solution") {
+  const Game game = from_player_costs(Sets(2, Box{0, 10}), [](Index, VectorView x) {
+    return 1e6 * std::pow(x[0] - x[1], 2) + std::pow(x.sum() - 4, 2);
+  });
+  const nk::detail::ErasedGame erased = nk::detail::erase_game(game);
+  nk::detail::GameOracle oracle{erased};
+  const nk::detail::CheckOptions options{.units = erased.default_units, .tolerance = 1e-6};
+  const nk::detail::Candidate start{.profile = vector({2.1, 2.1}), .multipliers = {}};
+  const nk::detail::Verdict verdict = nk::detail::verify_equilibrium(oracle, start, options);
+  CHECK(verdict.is_ill_conditioned);
+  CHECK_FALSE(verdict.is_equilibrium);
+  const nk::detail::Candidate improved =
+      nk::detail::improve_by_newton_steps(oracle, start, options, 3);
+  CHECK(improved.profile.isApprox(vector({2, 2}), 1e-6));
+  CHECK(nk::detail::verify_equilibrium(oracle, improved, options).is_equilibrium);
+}
+
+TEST_CASE("the check and the improvement end soon, at finite profiles, once costs are infinite") {
+  for (const Family& family : families) {
+    const Instance instance = generate_instance(family, 0);
+    nk::detail::ErasedGame erased = nk::detail::erase_game(instance.game);
+    const nk::detail::ErasedGame::Costs costs = erased.costs;
+    const Vector start = instance.solution + 1e-3 * (erased.sets.center() - instance.solution);
+    for (const Index last_round : {0, 3, 20, 150, 700, 2000}) {
+      bool are_profiles_finite = true;
+      erased.costs = [&](Index round, const VectorView& profile, VectorRef values, Index first,
+                         Index last) {
+        are_profiles_finite = are_profiles_finite && nk::detail::all_finite(profile);
+        costs(round, profile, values, first, last);
+        if (round > last_round) {
+          values.setConstant(infinity);
+        }
+      };
+      nk::detail::GameOracle oracle{erased};
+      const nk::detail::Candidate answer{.profile = start,
+                                         .multipliers = Vector::Zero(erased.constraints.size())};
+      const nk::detail::ConvergenceCriterion criterion{
+          .units = nk::detail::estimate_units(oracle, start),
+          .tolerance = 1e-6,
+          .is_settled = true};
+      std::ignore = nk::detail::has_jumps(oracle, answer, criterion.units, 0);
+      nk::detail::improve_answer(
+          oracle, answer, nk::detail::check_convergence(oracle, answer, criterion), criterion);
+      CAPTURE(family.name, last_round);
+      CHECK(are_profiles_finite);
+      CHECK(oracle.rounds() < last_round + 5000 * start.size());
+    }
+  }
+}
+
+TEST_CASE("the difference Jacobian of an affine game is its matrix") {
+  const Index size = GENERATE(3, 20);
+  const Matrix expected = Matrix::Identity(size, size) + Matrix::Ones(size, size);
+  const Game game = from_player_costs(Sets(size, Box{0, 10}),
+                                      [](Index i, VectorView a) { return a[i] * (a.sum() - 16); });
+  const nk::detail::ErasedGame erased = nk::detail::erase_game(game);
+  nk::detail::GameOracle oracle{erased};
+  nk::detail::GameMap map{oracle, erased.default_units};
+  const nk::detail::Candidate at{.profile = Vector::LinSpaced(size, 1, 9), .multipliers = {}};
+  REQUIRE(map.evaluate(at.profile));
+  const nk::detail::Jacobian jacobian =
+      nk::detail::estimate_jacobian(map, at, true).value_or(nk::detail::Jacobian{});
+  Matrix actual = Matrix::Zero(size, size);
+  for (const nk::detail::RowEntry& entry : jacobian.entries) {
+    actual(entry.row, entry.column) = entry.value;
+  }
+  CHECK(actual.isApprox(expected, 1e-5));
+}
+
+TEST_CASE("jumps are distinguished from curvature, kinks and one discontinuity") {
   const auto estimate = [](const nk::detail::LineFunction& function) {
     return nk::detail::estimate_resolution(function, 1);
   };

@@ -10,6 +10,7 @@
 #include <nashkit/detail/game/response/best_response.hpp>
 #include <nashkit/detail/game/response/deviations.hpp>
 #include <nashkit/detail/game/response/feasible_region.hpp>
+#include <nashkit/detail/game/response/parameters.hpp>
 #include <nashkit/detail/game/response/player_problem.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -28,8 +29,10 @@ struct ResponseGain {
 /// worse.
 class ConstrainedResponses {
  public:
-  ConstrainedResponses(GameOracle& oracle, const Vector& profile, Vector units)
+  ConstrainedResponses(GameOracle& oracle, const Vector& profile, Vector units,
+                       const BestResponseParameters& parameters = {})
       : game_{oracle.game()},
+        parameters_{parameters},
         units_{std::move(units)},
         deviations_{oracle, profile, Vector::Zero(game_.constraints.size()), units_},
         values_(game_.constraints.size()),
@@ -42,15 +45,12 @@ class ConstrainedResponses {
     }
   }
 
-  [[nodiscard]] Vector find_action(Index player) {
-    return find_best_response(deviations_.make_problem(player, make_region(player))).action;
-  }
-
   /// The gain is infinite if the cost falls without bound. On an unbounded set, a slope that
   /// rounding in the other players' actions explains is followed only for a few hundred lengths.
   [[nodiscard]] ResponseGain measure_gain(Index player) {
     constexpr int max_restarts = 12;
-    constexpr double distant = 100;  // in lengths
+    constexpr double restart_distance = 100;  // in lengths
+    // Backward errors that rounding, and the tolerance of a solver, explain.
     constexpr double rounding_error = 64 * epsilon;
     constexpr double solver_error = 1e-6;
     const FeasibleRegion region = make_region(player);
@@ -59,11 +59,11 @@ class ConstrainedResponses {
     ResponseGain total;
     for (int restart = 0; restart < max_restarts; ++restart) {
       const BestResponse response =
-          find_best_response(deviations_.make_problem(player, region, current));
+          find_best_response(deviations_.make_problem(player, region, current), parameters_);
       const Vector lengths =
           compute_lengths(current.action, region.set().widths, game_.layout().view(units_, player));
       const bool is_distant =
-          compute_relative_norm(response.action - current.action, lengths) > distant;
+          compute_relative_norm(response.action - current.action, lengths) > restart_distance;
       total = {.gain = total.gain + response.gain, .is_complete = response.is_complete};
       if (!is_distant) {
         return total;
@@ -120,6 +120,7 @@ class ConstrainedResponses {
   }
 
   const ErasedGame& game_;
+  BestResponseParameters parameters_;
   Vector units_;
   Deviations deviations_;
   Vector values_;

@@ -9,10 +9,10 @@
 #include <nashkit/detail/analysis/entry_points.hpp>
 #include <nashkit/detail/core/config.hpp>
 #include <nashkit/detail/game/check/entry_points.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/evaluator.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
 #include <nashkit/game/outcome.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <utility>
@@ -63,7 +63,7 @@ NASHKIT_INLINE Gap measure_gap(ErasedGame game, const VectorView& given) {
   Gap gap{.gains = Vector(game.layout().parts()),
           .violation = std::max((given - profile).cwiseAbs().maxCoeff(),
                                 game.constraints.compute_violation(profile))};
-  const Vector units = estimate_units(oracle, profile, false);
+  const Vector units = estimate_units(oracle, profile);
   ConstrainedResponses responses{oracle, profile, units};
   for (Index player = 0; player < gap.gains.size(); ++player) {
     const ResponseGain response = responses.measure_gain(player);

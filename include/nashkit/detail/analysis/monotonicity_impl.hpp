@@ -10,10 +10,14 @@
 #include <nashkit/detail/core/config.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/game/check/entry_points.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
-#include <nashkit/detail/game/noise_estimator.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/jacobian.hpp>
+#include <nashkit/detail/game/problem/natural_residual.hpp>
+#include <nashkit/detail/game/response/deviations.hpp>
+#include <nashkit/detail/game/response/noise.hpp>
+#include <nashkit/detail/game/response/player_problem.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/game/cost_error.hpp>
 #include <nashkit/game/shared_constraints.hpp>
@@ -21,60 +25,84 @@
 
 namespace nashkit::detail {
 
-/// The Jacobian of the game map along the sets, in coordinates that give each row a like size.
+struct MonotonicityParameters {
+  Index max_dimension = 500;
+  /// The spacing of the differences of the map, in lengths.
+  double spacing = 5e-4;
+  /// An eigenvalue or a skew part below this fraction of the Jacobian's norm counts as 0.
+  double tolerance = 1e-4;
+  /// An entry of the Jacobian, and a witness, must exceed these multiples of the map's error.
+  double min_entry_ratio = 8;
+  double min_witness_ratio = 64;
+  /// An unbounded coordinate is sampled from an interval of so many opening lengths.
+  double unbounded_width = 4;
+};
+
+inline constexpr MonotonicityParameters monotonicity_parameters;
+
+/// The Jacobian of the game map along the sets, in coordinates that give each row a similar norm.
 /// Such a change of coordinates keeps both symmetry and the signs of the eigenvalues.
-class LocalJacobian {
+class ScaledJacobian {
  public:
-  LocalJacobian(const ErasedGame& game, GameMap& map, Vector point)
-      : map_{map}, point_{std::move(point)}, steps_{Matrix::Zero(point_.size(), point_.size())} {
-    const Index size = point_.size();
-    Vector probe = 1e-3 * compute_lengths(point_, game.widths, map.units());
-    fit_probe_in_set(game.sets, game.widths, point_, probe);
-    probe /= 2;  // leaves room for the central differences of the map, whose error is then the same
-                 // everywhere
-    Matrix changes = steps_;
-    for (Index k = 0; k < size; ++k) {
-      if (probe[k] > 0) {
-        steps_(k, k) = probe[k];
-        game.sets.flatten(steps_.col(k), probe);
-        freedom_ += steps_(k, k) / probe[k];
-        changes.col(k) = change_along(steps_.col(k));
-      }
-    }
-    matrix_ = steps_.transpose().lazyProduct(changes);
-    // What cannot be told from the error of the differences is 0.
-    const Vector noise = 4 * map.compute_uncertainty().cwiseProduct(probe);
+  ScaledJacobian(GameMap& map, Vector point) : map_{map} {
+    const ErasedGame& game = map.game();
+    const Index size = point.size();
+    // Twice the spacing leaves room for the map's own central differences, whose error is then the
+    // same everywhere.
+    Vector room = 2 * parameters.spacing * compute_lengths(point, game.widths, map.units());
+    fit_probe_in_set(game.sets, game.widths, point, room);
+    const JacobianEstimator estimator{game, point, room / 2};
+    point_ = estimator.base();
+    steps_ = estimator.steps().cwiseAbs();
+    evaluate_map(point_);
+    Vector noise = parameters.min_entry_ratio * map.compute_uncertainty();
     for (Index player = 0; player < game.layout().parts(); ++player) {
-      auto rows = matrix_.middleRows(game.layout().offset(player), game.layout().size(player));
-      rows =
-          (rows.array().abs() > 4 * game.layout().view(noise, player).maxCoeff()).select(rows, 0.0);
+      VectorRef own = game.layout().slice(noise, player);
+      own.setConstant(own.maxCoeff());
     }
-    Vector scales(size);
-    for (Index k = 0; k < size; ++k) {
-      const double length = std::max(matrix_.row(k).norm(), matrix_.col(k).norm());
-      scales[k] = length > 0 ? 1 / std::sqrt(length) : 0;
+    const auto difference = [this](const Vector& profile) -> Vector {
+      return compute_central_change(profile - point_) / 2;
+    };
+    matrix_.setZero(size, size);
+    for (const RowEntry& entry :
+         estimator.estimate_columns(difference, noise).value_or(Jacobian{}).entries) {
+      matrix_(entry.row, entry.column) = steps_[entry.row] * entry.value * steps_[entry.column];
     }
-    matrix_ = scales.asDiagonal() * matrix_ * scales.asDiagonal();
-    steps_ = steps_ * scales.asDiagonal();
-    probe_ = probe;
+    scales_ = invert_positive(
+        matrix_.rowwise().norm().cwiseMax(matrix_.colwise().norm().transpose()).cwiseSqrt());
+    matrix_ = scales_.asDiagonal() * matrix_ * scales_.asDiagonal();
   }
 
   [[nodiscard]] const Matrix& matrix() const { return matrix_; }
 
   /// The number of directions in which the sets allow no move. Each gives an eigenvalue of 0.
-  [[nodiscard]] Index fixed() const { return point_.size() - std::lround(freedom_); }
+  [[nodiscard]] Index count_fixed_directions() const {
+    double rank = 0;  // the trace of the projection onto the affine hull
+    for (Index k = 0; k < steps_.size(); ++k) {
+      Vector direction = Vector::Unit(steps_.size(), k);
+      map_.game().sets.flatten(direction, steps_);
+      rank += steps_[k] > 0 ? direction[k] : 0;
+    }
+    return steps_.size() - std::lround(rank);
+  }
 
-  [[nodiscard]] Witness witness(const Vector& direction) {
-    Vector step = steps_.lazyProduct(direction);
-    step /= (probe_.array() > 0).select(step.cwiseAbs().cwiseQuotient(probe_), 0.0).maxCoeff();
-    const double product = 2 * change_along(step).dot(step);
-    const double error = 64 * map_.compute_uncertainty().dot(step.cwiseAbs());
+  /// Two profiles along a direction in the scaled coordinates. The product is 0 unless it is
+  /// negative beyond the error of the differences.
+  [[nodiscard]] Witness make_witness(const Vector& direction) {
+    Vector step = steps_.cwiseProduct(scales_).cwiseProduct(direction);
+    map_.game().sets.flatten(step, steps_);
+    step /= compute_relative_norm(step, steps_);
+    const double product = 2 * compute_central_change(step).dot(step);
+    const double error =
+        parameters.min_witness_ratio * map_.compute_uncertainty().dot(step.cwiseAbs());
     return {
         .first = point_ + step, .second = point_ - step, .product = product < -error ? product : 0};
   }
 
  private:
-  Vector compute_map(const Vector& profile) {
+  static constexpr const MonotonicityParameters& parameters = monotonicity_parameters;
+
+  Vector evaluate_map(const Vector& profile) {
     if (!map_.evaluate_precisely(profile)) {
       throw CostError{0,
                       {},
@@ -85,17 +113,17 @@ class LocalJacobian {
     return map_.map();
   }
 
-  Vector change_along(const Vector& step) {
-    const Vector ahead = compute_map(point_ + step);
-    return ahead - compute_map(point_ - step);
+  /// M(point + step) - M(point - step).
+  Vector compute_central_change(const Vector& step) {
+    const Vector forward = evaluate_map(point_ + step);
+    return forward - evaluate_map(point_ - step);
   }
 
   GameMap& map_;
   Vector point_;
-  Vector probe_;
-  Matrix steps_;
+  Vector steps_;
+  Vector scales_;
   Matrix matrix_;
-  double freedom_ = 0;
 };
 
 /// A point anywhere in a bounded set, and near the centre of an unbounded one.
@@ -104,28 +132,24 @@ inline Vector sample_profile(const ErasedGame& game, const Vector& units, Random
   Vector point = center;
   for (Index k = 0; k < point.size(); ++k) {
     point[k] += (game.widths[k] < infinity ? game.widths[k]
-                                           : 4 * opening_length(point[k], infinity, units[k])) *
+                                           : monotonicity_parameters.unbounded_width *
+                                                 opening_length(point[k], infinity, units[k])) *
                 random.uniform(-0.5, 0.5);
   }
   game.sets.project(point);
   return point;
 }
 
-/// The deviation of each player's cost near a profile, or 0 if all are exact.
-inline Vector measure_noise(GameOracle& oracle, const Vector& point, const Vector& units) {
-  const ErasedGame& game = oracle.game();
-  NoiseEstimator estimator{game.layout()};
-  estimator.set_probe_line(game.sets, game.widths, units, 0, point, Random{oracle.rounds()});
-  Vector profile = point;
-  for (estimator.start_measurement(); !game.gradient && estimator.active();) {
-    estimator.play(profile);
-    estimator.record(oracle.play_all(profile));
+/// The standard deviation of each player's cost near a profile, or 0 if it is exact.
+inline Vector measure_noise(GameOracle& oracle, const Vector& profile, const Vector& units) {
+  Vector noise = Vector::Zero(oracle.game().layout().parts());
+  Deviations deviations{oracle, profile, {}, units};
+  for (Index player = 0; player < noise.size() && !oracle.game().gradient; ++player) {
+    PlayerProblem problem = deviations.make_problem(player);
+    noise[player] = measure_jumps(problem) / jump_per_deviation;
   }
-  return !game.gradient && estimator.level() > 0 ? estimator.deviations()
-                                                 : Vector{Vector::Zero(game.layout().parts())};
+  return noise;
 }
-
-inline constexpr Index max_monotonicity_dimension = 500;
 
 NASHKIT_INLINE MonotonicityReport classify_monotonicity(const ErasedGame& game,
                                                         const MonotonicityOptions& options) {
@@ -133,28 +157,29 @@ NASHKIT_INLINE MonotonicityReport classify_monotonicity(const ErasedGame& game,
   const ErasedGame problem{game.sets, no_constraints, game.costs, game.gradient};
   const Index size = problem.layout().dimension();
   require(options.samples >= 1, "samples is {}; it must be at least 1", options.samples);
-  require(size <= max_monotonicity_dimension,
+  require(size <= monotonicity_parameters.max_dimension,
           "a profile has {} coordinates; monotonicity can check at most {}", size,
-          max_monotonicity_dimension);
-  constexpr double tolerance = 1e-4;
+          monotonicity_parameters.max_dimension);
+  constexpr double tolerance = monotonicity_parameters.tolerance;
   MonotonicityReport report;
   GameOracle oracle{problem};
-  GameMap map{oracle, estimate_units(oracle, problem.sets.center(), false)};
+  GameMap map{oracle, estimate_units(oracle, problem.sets.center())};
   for (Index sample = 0; sample < options.samples; ++sample) {
     const Vector point = sample_profile(problem, map.units(), Random{options.seed, sample});
     map.restart(map.units(), measure_noise(oracle, point, map.units()));
-    LocalJacobian jacobian{problem, map, point};
+    ScaledJacobian jacobian{map, point};
     const Matrix symmetric = (jacobian.matrix() + jacobian.matrix().transpose()) / 2;
     const Eigen::SelfAdjointEigenSolver<Matrix> spectrum{symmetric};
     const Vector& values = spectrum.eigenvalues();
     report.skew = std::max(report.skew, (jacobian.matrix() - symmetric).norm() / std::sqrt(size));
     if (values[0] < -tolerance) {
-      if (Witness witness = jacobian.witness(spectrum.eigenvectors().col(0)); witness.product < 0) {
+      if (Witness witness = jacobian.make_witness(spectrum.eigenvectors().col(0));
+          witness.product < 0) {
         report.witness = std::move(witness);
       }
       report.least_eigenvalue = std::min(report.least_eigenvalue, values[0]);
-    } else if (jacobian.fixed() < size) {
-      report.least_eigenvalue = std::min(report.least_eigenvalue, values[jacobian.fixed()]);
+    } else if (const Index fixed_count = jacobian.count_fixed_directions(); fixed_count < size) {
+      report.least_eigenvalue = std::min(report.least_eigenvalue, values[fixed_count]);
     }
   }
   report.potential = report.skew <= tolerance;

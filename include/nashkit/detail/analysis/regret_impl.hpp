@@ -51,7 +51,7 @@ NASHKIT_INLINE Vector measure_regret(ErasedGame game, const MatrixView& plays) {
     GameOracle oracle{hindsight};
     require_finite_values(oracle, start);
     const ResponseGain response =
-        ConstrainedResponses{oracle, start, estimate_units(oracle, start, false)}.measure_gain(0);
+        ConstrainedResponses{oracle, start, estimate_units(oracle, start)}.measure_gain(0);
     if (!response.is_complete) {
       throw std::runtime_error{fmt::format(
           "the search for the best fixed action of player {} did not converge", player)};

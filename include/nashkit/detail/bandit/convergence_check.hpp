@@ -5,6 +5,7 @@
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/game/check/entry_points.hpp>
+#include <nashkit/detail/game/check/options.hpp>
 #include <nashkit/detail/game/check/verdict.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
 #include <optional>
@@ -21,6 +22,8 @@ struct ConvergenceCheckParameters {
   double tolerance_allowance = 30;
   Index max_newton_steps = 3;
   Index max_sweeps = 30;
+  /// Best responses are iterated to this fraction of the check's tolerance.
+  double response_tolerance = 0.1;
   /// On smooth costs, a new answer must divide the residual by this factor.
   double min_improvement = 4;
   /// Below this residual, learning cannot improve on best responses at a kink.
@@ -45,10 +48,11 @@ struct ImprovedAnswer {
   ConvergenceCheck check;
 };
 
-inline double compute_check_tolerance(const ConvergenceCriterion& criterion,
-                                      const ConvergenceCheckParameters& parameters) {
-  return std::min((criterion.is_settled ? parameters.tolerance_allowance : 1) * criterion.tolerance,
-                  std::sqrt(criterion.tolerance));
+inline CheckOptions make_check_options(const ConvergenceCriterion& criterion,
+                                       const ConvergenceCheckParameters& parameters) {
+  const double allowance = criterion.is_settled ? parameters.tolerance_allowance : 1;
+  return {.units = criterion.units,
+          .tolerance = std::min(allowance * criterion.tolerance, std::sqrt(criterion.tolerance))};
 }
 
 inline Status classify_verdict(const Verdict& verdict,
@@ -65,8 +69,7 @@ inline Status classify_verdict(const Verdict& verdict,
 inline ConvergenceCheck check_convergence(GameOracle& oracle, const Candidate& answer,
                                           const ConvergenceCriterion& criterion,
                                           const ConvergenceCheckParameters& parameters = {}) {
-  Verdict verdict = check_equilibrium(oracle, answer, criterion.units,
-                                      compute_check_tolerance(criterion, parameters));
+  Verdict verdict = verify_equilibrium(oracle, answer, make_check_options(criterion, parameters));
   const Status status = classify_verdict(verdict, parameters);
   return {.verdict = std::move(verdict), .status = status};
 }
@@ -85,32 +88,27 @@ inline std::optional<ImprovedAnswer> improve_answer(
   const auto try_candidate = [&](Candidate candidate, double min_improvement) {
     Verdict next = check_convergence(oracle, candidate, criterion, parameters).verdict;
     if (!next.is_equilibrium && !(next.residual < verdict.residual / min_improvement)) {
-      return false;
+      return;
     }
     next.noise = next.noise.cwiseMax(verdict.noise);
     const Status status = classify_verdict(next, parameters);
     best = {.answer = std::move(candidate),
             .check = {.verdict = std::move(next), .status = status}};
     is_improved = true;
-    return true;
   };
   const bool are_gradients_unreliable = verdict.has_deviation || !verdict.is_smooth;
-  if (parameters.uses_best_responses && !verdict.is_unimprovable && verdict.refined.size() == 0 &&
+  if (parameters.uses_best_responses && !verdict.is_unimprovable && !verdict.is_ill_conditioned &&
       (criterion.is_settled || are_gradients_unreliable)) {
-    try_candidate({.profile = iterate_best_responses(
-                       oracle, answer, criterion.units,
-                       compute_check_tolerance(criterion, parameters) / 10, parameters.max_sweeps),
-                   .multipliers = answer.multipliers},
+    CheckOptions options = make_check_options(criterion, parameters);
+    options.tolerance *= parameters.response_tolerance;
+    try_candidate(improve_by_best_responses(oracle, answer, options, parameters.max_sweeps),
                   are_gradients_unreliable ? 1 : parameters.min_improvement);
   }
-  for (Index step = 0; parameters.uses_newton_steps && step < parameters.max_newton_steps &&
-                       verdict.refined.size() > 0;
-       ++step) {
-    if (!try_candidate({.profile = verdict.refined.head(answer.profile.size()),
-                        .multipliers = verdict.refined.tail(answer.multipliers.size())},
-                       parameters.min_improvement)) {
-      break;
-    }
+  if (parameters.uses_newton_steps && verdict.is_ill_conditioned) {
+    try_candidate(
+        improve_by_newton_steps(oracle, best.answer, make_check_options(criterion, parameters),
+                                parameters.max_newton_steps),
+        parameters.min_improvement);
   }
   return is_improved ? std::optional{std::move(best)} : std::nullopt;
 }

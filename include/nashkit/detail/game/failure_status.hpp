@@ -13,7 +13,9 @@ namespace nashkit::detail {
 /// Ends a run before its numbers overflow. Multipliers that grow without bound suggest that nothing
 /// is feasible, but only `proves_infeasible` may claim that.
 inline bool has_diverged(double action_norm, double multiplier_norm) {
-  return !(action_norm < 1e30) || !(multiplier_norm < 1e50);
+  constexpr double max_action_norm = 1e30;
+  constexpr double max_multiplier_norm = 1e50;
+  return !(action_norm < max_action_norm) || !(multiplier_norm < max_multiplier_norm);
 }
 
 /// Whether there is no equilibrium to be near to.
@@ -28,7 +30,12 @@ template <std::invocable<Index, VectorRef> Project>
 bool proves_infeasible(const Vector& profile, Vector multipliers,
                        const SharedConstraints& constraints, const Layout& layout,
                        Project project) {
-  constexpr double rounding = 1e-9;
+  constexpr double rounding = 1e-9;  // a smaller fraction of its terms is a price of 0
+  constexpr double min_relative_excess = 1e-6;
+  constexpr double first_step = 1e3;  // the projected steps, relative to the action's norm
+  constexpr double last_step = 1e40;
+  constexpr double step_growth = 1e6;
+  constexpr double unbounded_norm = 1e60;
   for (const SharedConstraints::ConvexBlock& block : constraints.convex_blocks()) {
     multipliers.segment(block.first_row, block.count).setZero();
   }
@@ -57,20 +64,21 @@ bool proves_infeasible(const Vector& profile, Vector multipliers,
     }
     // Ever longer projected steps reach the minimum, whatever the units. On a set that is unbounded
     // in that direction the value keeps falling.
-    for (double length = 1e3; length < 1e40 && price.norm() > 0; length *= 1e6) {
+    for (double length = first_step; length < last_step && price.norm() > 0;
+         length *= step_growth) {
       Vector next = action - length * (1 + action.norm()) / price.norm() * price;
       project(player, next);
       if (!all_finite(next) || price.dot(next) < price.dot(action)) {
         action = next;
       }
-      if (!(action.norm() < 1e60)) {
+      if (!(action.norm() < unbounded_norm)) {
         return false;
       }
     }
     excess += price.dot(action);
     scale += price.cwiseAbs().dot(action.cwiseAbs());
   }
-  return excess > 1e3 * rounding * scale;
+  return excess > min_relative_excess * scale;
 }
 
 }  // namespace nashkit::detail

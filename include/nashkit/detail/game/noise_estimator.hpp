@@ -32,8 +32,8 @@ class NoiseEstimator {
         variations_{deviations_},
         measured_{deviations_} {}
 
-  /// Lays the line through the coordinates from `offset`, which are at `point` in `set`.
-  /// None of them moves by more than `limit`.
+  /// Sets the part of the line from coordinate `offset`, which starts at `point` in `set`.
+  /// No coordinate moves by more than `limit`.
   template <ShapedSet Set>
   void set_probe_line(const Set& set, const VectorView& widths, const VectorView& units,
                       Index offset, const VectorView& point, Random random,
@@ -43,7 +43,7 @@ class NoiseEstimator {
     VectorRef direction = near_.segment(offset, point.size());
     far = point;
     for (Index k = 0; k < point.size(); ++k) {
-      probe[k] = reach * working_length(point[k], widths[k], units[k]);
+      probe[k] = line_length * working_length(point[k], widths[k], units[k]);
     }
     fit_probe_in_set(set, widths, far, probe);
     for (Index k = 0; k < point.size(); ++k) {
@@ -57,10 +57,10 @@ class NoiseEstimator {
     direction = point;
   }
 
-  /// Starts measuring along the line that has been laid.
+  /// Starts measuring along the probe line.
   void start_measurement() {
     played_ = 0;
-    spacing_ = 4e-5;
+    spacing_ = initial_spacing;
     deviations_.setZero();
     variations_.setZero();
     measured_.setZero();
@@ -70,7 +70,7 @@ class NoiseEstimator {
   /// point itself.
   bool shorten() {
     const bool is_at_point = played_ == 0;
-    far_ = near_ + (far_ - near_) / 8;
+    far_ = near_ + (far_ - near_) / backtrack_factor;
     start_measurement();
     played_ = is_at_point ? plays : 0;
     return !is_at_point;
@@ -79,8 +79,8 @@ class NoiseEstimator {
   [[nodiscard]] bool active() const { return played_ < plays; }
 
   void play(VectorRef profile) const {
-    profile = played_ < close ? near_ : far_;
-    if (played_ < close) {
+    profile = played_ < close_count ? near_ : far_;
+    if (played_ < close_count) {
       profile += spacing_ * nodes[played_] * (far_ - near_);
     }
   }
@@ -90,14 +90,14 @@ class NoiseEstimator {
     if (active()) {
       return;
     }
-    // A cost that does not stir is rounded more coarsely than the line is long, so try a longer
-    // one.
-    bool coarse = false;
+    // If all of a player's close samples are equal, its rounding step exceeds their range, so the
+    // spacing grows and they are played again.
+    bool is_unresolved = false;
     for (Index player = 0; player < readings_.rows(); ++player) {
-      coarse = (measured_[player] == 0 && !measure(player)) || coarse;
+      is_unresolved = (measured_[player] == 0 && !measure(player)) || is_unresolved;
     }
-    if (coarse && spacing_ < 0.01) {
-      spacing_ *= 40;
+    if (is_unresolved && spacing_ < max_refined_spacing) {
+      spacing_ *= spacing_growth;
       played_ = 0;
     }
   }
@@ -117,19 +117,19 @@ class NoiseEstimator {
   /// The first play and the last, distant one, and the mean change in cost between them.
   [[nodiscard]] const Vector& first() const { return near_; }
   [[nodiscard]] const Vector& last() const { return far_; }
-  [[nodiscard]] double mean_change() const { return reach * variations_.mean(); }
+  [[nodiscard]] double mean_change() const { return line_length * variations_.mean(); }
 
   /// The largest ratio of deviation to variation, from 0 for exact costs to 1.
   [[nodiscard]] double level() const {
-    double most = 0;
+    double level = 0;
     for (Index player = 0; player < deviations_.size(); ++player) {
       const double noise = deviations_[player];
-      most = noise > 0 ? std::max(most, noise / std::max(noise, variations_[player])) : most;
+      level = noise > 0 ? std::max(level, noise / std::max(noise, variations_[player])) : level;
     }
     if (variations_.maxCoeff() == 0 && far_ != near_) {
       return 1;
     }
-    return most > negligible_noise ? most : 0;
+    return level > negligible_noise ? level : 0;
   }
 
   void serialize(Archive& archive) {
@@ -145,11 +145,12 @@ class NoiseEstimator {
   }
 
  private:
-  /// False if the line was too short to tell; the deviation is then only an upper bound.
+  /// False if the line was too short to resolve the noise; the deviation is then only an upper
+  /// bound.
   bool measure(Index player) {
     const auto reading = readings_.row(player);
     double squares = 0;
-    for (Index start = 0; start + window <= close; ++start) {
+    for (Index start = 0; start + window <= close_count; ++start) {
       double difference = 0;
       double weights = 0;
       for (Index j = start; j < start + window; ++j) {
@@ -162,23 +163,33 @@ class NoiseEstimator {
       }
       squares += difference * difference / weights;
     }
-    const double nearby = std::abs(reading[close - 1] - reading[0]);
-    const double distant = std::abs(reading[close] - reading[0]);
+    const double nearby = std::abs(reading[close_count - 1] - reading[0]);
+    const double distant = std::abs(reading[close_count] - reading[0]);
     const bool is_resolved = squares > 0 || nearby > 0 || distant == 0;
-    deviations_[player] = is_resolved ? std::sqrt(squares / (close - window + 1)) : reach * distant;
+    deviations_[player] =
+        is_resolved ? std::sqrt(squares / (close_count - window + 1)) : line_length * distant;
     // Slope and curvature may cancel at the distant play, so the slope is also read nearby.
     const double slope =
-        nearby > 100 * deviations_[player] ? nearby / (spacing_ * nodes.back()) : 0;
-    variations_[player] = std::max(slope, distant) / reach;
+        nearby > min_slope_ratio * deviations_[player] ? nearby / (spacing_ * nodes.back()) : 0;
+    variations_[player] = std::max(slope, distant) / line_length;
     measured_[player] = is_resolved ? 1 : 0;
     return is_resolved;
   }
 
-  static constexpr Index close = plays - 1;
+  static constexpr Index close_count = plays - 1;
+  /// A fourth difference takes so many samples.
   static constexpr Index window = 5;
-  static constexpr double reach = 0.25;
+  /// The length of the line, in lengths of the coordinates.
+  static constexpr double line_length = 0.25;
+  static constexpr double backtrack_factor = 8;
+  /// The spacing of the close samples is a fraction of the line.
+  static constexpr double initial_spacing = 4e-5;
+  static constexpr double spacing_growth = 40;
+  static constexpr double max_refined_spacing = 0.01;
+  /// The close samples give a slope if their range exceeds so many deviations.
+  static constexpr double min_slope_ratio = 100;
   // Uneven, because rounding a straight line at even steps often leaves it straight.
-  static constexpr std::array<double, close> nodes{0, 0.83, 2.09, 2.96, 4.21, 5.02, 6.17};
+  static constexpr std::array<double, close_count> nodes{0, 0.83, 2.09, 2.96, 4.21, 5.02, 6.17};
 
   Vector near_;
   Vector far_;

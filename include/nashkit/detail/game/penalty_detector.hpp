@@ -11,13 +11,15 @@ namespace nashkit::detail {
 /// two different actions in a row.
 class PenaltyDetector {
  public:
-  /// By default, a penalty is at least 1e6 and far above the first cost.
+  /// The default threshold is `min_ratio` times the first cost, and at least `min_penalty`.
+  static constexpr double min_penalty = 1e6;
+  static constexpr double min_ratio = 100;
+
+  /// A cost below `threshold` is never a penalty.
   explicit PenaltyDetector(double threshold = not_a_number) : threshold_{threshold} {}
 
   /// The cost, or infinity if it is the penalty.
   double filter(double cost, const VectorView& action) {
-    constexpr double min_penalty = 1e6;
-    constexpr double min_ratio = 100;
     threshold_ =
         std::isnan(threshold_) ? std::max(min_penalty, min_ratio * std::abs(cost)) : threshold_;
     if (cost < threshold_ || cost == infinity) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/dense.hpp>  // IWYU pragma: keep
 #include <utility>
 
 namespace nashkit::detail {
@@ -19,31 +18,21 @@ class Ellipsoid {
   [[nodiscard]] const Vector& center() const { return center_; }
 
   /// Half the extent along each coordinate.
-  [[nodiscard]] Vector compute_radii() const {
-    Vector squares = Vector::Zero(center_.size());
-    for (Index j = 0; j < axes_.cols(); ++j) {
-      squares += axes_.col(j).cwiseAbs2();
-    }
-    return squares.cwiseSqrt();
-  }
+  [[nodiscard]] Vector compute_radii() const { return axes_.rowwise().norm(); }
 
   /// Shrinks to the least ellipsoid that holds its half with normal' (x - center) <= 0. Returns
   /// false if the normal is orthogonal to all axes.
   [[nodiscard]] bool cut(const Vector& normal) {
-    Vector direction(axes_.cols());
-    for (Index j = 0; j < axes_.cols(); ++j) {
-      direction[j] = axes_.col(j).dot(normal);
-    }
+    Vector direction = axes_.transpose().lazyProduct(normal);
     if (!std::isnormal(direction.norm())) {
       return false;
     }
     direction /= direction.norm();
-    const Vector axis = multiply(axes_, direction);
+    const Vector axis = axes_.lazyProduct(direction);
     const double growth = rank_ / std::sqrt(rank_ * rank_ - 1);
     center_ -= axis / (rank_ + 1);
-    for (Index j = 0; j < axes_.cols(); ++j) {
-      axes_.col(j) = growth * axes_.col(j) + (rank_ / (rank_ + 1) - growth) * direction[j] * axis;
-    }
+    const Vector correction = (rank_ / (rank_ + 1) - growth) * axis;
+    axes_ = growth * axes_ + correction.lazyProduct(direction.transpose());
     return true;
   }
 

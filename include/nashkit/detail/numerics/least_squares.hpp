@@ -4,11 +4,13 @@
 
 namespace nashkit::detail {
 
+inline constexpr double default_min_independence = 1e-4;
+
 /// The coefficients c that minimise |residual + columns c|, by Gram-Schmidt. A column is used only
 /// if more than `min_independence` of its length is orthogonal to the earlier ones. The least
 /// residual is left in `residual`.
 inline Vector solve_least_squares(Matrix columns, Vector& residual,
-                                  double min_independence = 1e-4) {
+                                  double min_independence = default_min_independence) {
   const Index count = columns.cols();
   Matrix triangle = Matrix::Zero(count, count);
   Vector coefficients = Vector::Zero(count);

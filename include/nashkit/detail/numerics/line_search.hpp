@@ -24,6 +24,7 @@ struct LineSample {
 inline LineSample refine_minimum(const LineFunction& function, LineSample left, LineSample best,
                                  LineSample right, double resolution, Index max_count) {
   constexpr double golden_fraction = 2 - std::numbers::phi;
+  constexpr double min_parabolic_fraction = 1e-3;  // of the golden-section step
   for (Index count = 0;
        count < max_count && std::max(left.value, right.value) - best.value > resolution; ++count) {
     const double below = best.position - left.position;
@@ -36,7 +37,9 @@ inline LineSample refine_minimum(const LineFunction& function, LineSample left, 
           (left_slope * above - right_slope * below) / (2 * (left_slope + right_slope));
       // Once the vertex is found, a short step into the wider side closes the bracket.
       if (std::isfinite(vertex)) {
-        step = std::abs(vertex) > 1e-3 * std::abs(step) ? vertex : 1e-3 * step;
+        step = std::abs(vertex) > min_parabolic_fraction * std::abs(step)
+                   ? vertex
+                   : min_parabolic_fraction * step;
       }
     }
     LineSample trial{.position = best.position + step, .value = infinity};
@@ -63,7 +66,9 @@ struct Jump {
 /// quarters it at each halving and a kink halves it, but a jump keeps its size.
 inline Jump find_jump(const LineFunction& function, double first, double last) {
   constexpr int halving_count = 24;
+  // A jump keeps `min_size_ratio` of its size over the last `comparison_lag` halvings.
   constexpr int comparison_lag = 6;
+  constexpr double min_size_ratio = 0.125;
   std::array<double, 5> values{function(first), 0, function((first + last) / 2), 0, function(last)};
   double spacing = (last - first) / 4;
   double earlier = 0;
@@ -88,7 +93,7 @@ inline Jump find_jump(const LineFunction& function, double first, double last) {
     values = {values[start], 0, values[start + 1], 0, values[start + 2]};
     earlier = halving + comparison_lag < halving_count ? largest : earlier;
   }
-  return {.position = first, .size = largest > earlier / 8 ? largest : 0};
+  return {.position = first, .size = largest > min_size_ratio * earlier ? largest : 0};
 }
 
 /// The size of the jumps that recur on [0, length], or 0 if the function is continuous there or has
@@ -98,7 +103,8 @@ inline double estimate_resolution(const LineFunction& function, double length) {
   if (jump.size == 0) {
     return 0;
   }
-  const double margin = 1e-3 * length;
+  constexpr double relative_margin = 1e-3;
+  const double margin = relative_margin * length;
   const Jump other = jump.position > length / 2
                          ? find_jump(function, 0, jump.position - margin)
                          : find_jump(function, jump.position + margin, length);

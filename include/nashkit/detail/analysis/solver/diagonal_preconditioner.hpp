@@ -3,24 +3,36 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
-#include <nashkit/detail/game/residual/natural_residual.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/natural_residual.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 
 namespace nashkit::detail {
 
 struct PreconditionerParameters {
-  double first_step = 0.1;  ///< In lengths.
-  double max_step = 4;      ///< In lengths.
-  double decay = 0.7;       ///< Of the sums over past secants, at each step.
-  double prior = 0.02;      ///< Keeps the rate of a player with a small part in a step.
-  double safety = 0.8;      ///< The fraction of the inverse Lipschitz constant that is used.
+  /// The first and the longest step, in lengths.
+  double first_step = 0.1;
+  double max_step = 4;
+  /// The sums over past secants decay by this factor at each step.
+  double decay = 0.7;
+  /// It is added to both sums, so that a player with a small part in a step keeps its rate.
+  double prior = 0.02;
+  /// The rate is this fraction of the inverse Lipschitz constant.
+  double safety = 0.8;
+  /// A rate changes only by more than `rate_hysteresis`, and by a factor within the next two.
   double rate_hysteresis = 3;
+  double min_rate_ratio = 1e-3;
+  double max_rate_ratio = 1e2;
   double length_hysteresis = 4;
-  double constant_gradient =
-      1e-3;  ///< A smaller relative change of a gradient shows that its rate is too low.
-  double rate_growth = 10;  ///< In that case.
+  /// A gradient with a smaller relative change is constant, so its rate grows by `rate_growth`.
+  double constant_gradient = 1e-3;
+  double rate_growth = 10;
+  /// That applies only to a gradient above this multiple of its error.
+  double min_gradient_ratio = 100;
+  /// A smaller slope counts as 0, since its inverse could overflow.
+  double underflow = 1e-200;
 };
 
 /// A diagonal W that makes W F change about as fast as z does, which removes the user's units. Each
@@ -43,14 +55,14 @@ class DiagonalPreconditioner : public NaturalResidual {
                                .cwiseProduct(get_own(lengths_, player))
                                .cwiseAbs()
                                .maxCoeff();
-      rates_[player] = parameters_.first_step / (slope > 1e-200 ? slope : 1);
+      rates_[player] = parameters_.first_step / (slope > parameters_.underflow ? slope : 1);
     }
     update_weights(start);
   }
 
   /// The inverse weights of the actions.
   [[nodiscard]] Vector compute_curvature() const {
-    return (weights().array() > 0).select(weights().cwiseInverse(), 0.0).head(lengths_.size());
+    return invert_positive(weights().head(lengths_.size()));
   }
 
   /// How many steps have changed the players' rates.
@@ -62,19 +74,20 @@ class DiagonalPreconditioner : public NaturalResidual {
     const Index dimension = lengths_.size();
     const Vector move = scale(to.z - from.z);
     const Vector change = scale(weights().cwiseProduct(to.field - from.field));
-    const double energy =
+    const double mean_square =
         (move.head(dimension).squaredNorm() + change.head(dimension).squaredNorm()) /
         static_cast<double>(rates_.size());
     const Vector gradient = compute_projected_gradient(to);
     const Vector scaled_gradient = scale(weights().cwiseProduct(gradient));
-    const Vector significant = gradient.head(dimension) - 100 * map_.compute_uncertainty();
+    const Vector significant =
+        gradient.head(dimension) - parameters_.min_gradient_ratio * map_.compute_uncertainty();
     const Vector previous_rates = rates_;
-    bool is_frozen = false;
-    for (Index player = 0; player < rates_.size() && energy < infinity; ++player) {
+    bool has_constant_gradient = false;
+    for (Index player = 0; player < rates_.size() && mean_square < infinity; ++player) {
       if (get_own(significant, player).maxCoeff() > 0 &&
           get_own(change, player).norm() <
               parameters_.constant_gradient * get_own(scaled_gradient, player).norm()) {
-        is_frozen = true;
+        has_constant_gradient = true;
         if (get_own(gradient, player).cwiseProduct(get_own(lengths_, player)).maxCoeff() *
                 rates_[player] <
             parameters_.first_step) {
@@ -82,15 +95,15 @@ class DiagonalPreconditioner : public NaturalResidual {
           moves_[player] = changes_[player] = 0;
         }
       } else if (get_own(move, player).squaredNorm() > 0) {
-        update_rate(player, get_own(move, player).squaredNorm() / energy,
-                    get_own(change, player).squaredNorm() / energy);
+        update_rate(player, get_own(move, player).squaredNorm() / mean_square,
+                    get_own(change, player).squaredNorm() / mean_square);
       }
     }
     update_lengths(to);
     revision_count_ += rates_ == previous_rates ? 0 : 1;
     update_weights(to);
     has_adapted_ = true;
-    return is_frozen;
+    return has_constant_gradient;
   }
 
   /// The point on the way between two others that one step may reach.
@@ -121,7 +134,8 @@ class DiagonalPreconditioner : public NaturalResidual {
     moves_[player] = parameters_.decay * moves_[player] + move + prior;
     changes_[player] = parameters_.decay * changes_[player] + change + prior;
     const double ratio =
-        std::clamp(parameters_.safety * std::sqrt(moves_[player] / changes_[player]), 1e-3, 1e2);
+        std::clamp(parameters_.safety * std::sqrt(moves_[player] / changes_[player]),
+                   parameters_.min_rate_ratio, parameters_.max_rate_ratio);
     if (!has_adapted_ || ratio > parameters_.rate_hysteresis ||
         ratio < 1 / parameters_.rate_hysteresis) {
       rates_[player] *= ratio;
@@ -135,7 +149,7 @@ class DiagonalPreconditioner : public NaturalResidual {
     Vector gradient = compute(at).cwiseAbs();
     for (Index k = 0; k < gradient.size(); ++k) {
       const double slope = std::abs(at.field[k]);
-      const bool is_rounded_away = weights()[k] * slope < 8 * epsilon * std::abs(at.z[k]);
+      const bool is_rounded_away = weights()[k] * slope < relative_rounding * std::abs(at.z[k]);
       if (weights()[k] > 0) {
         gradient[k] = is_rounded_away ? slope : gradient[k] / weights()[k];
       }
@@ -174,8 +188,8 @@ class DiagonalPreconditioner : public NaturalResidual {
   PreconditionerParameters parameters_;
   Vector lengths_;
   Vector rates_;
-  Vector moves_;
-  Vector changes_;
+  Vector moves_;    // each player's decaying sum of squared moves
+  Vector changes_;  // the same of changes in its field
   Index revision_count_ = 0;
   bool has_adapted_ = false;
 };

@@ -5,9 +5,9 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/analysis/solver/solver_context.hpp>
-#include <nashkit/detail/game/check/verdict.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
-#include <nashkit/detail/game/residual/natural_residual.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/natural_residual.hpp>
 #include <nashkit/detail/numerics/ellipsoid.hpp>
 #include <nashkit/detail/numerics/update_multiplier.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -16,15 +16,33 @@
 
 namespace nashkit::detail {
 
+/// All distances are in lengths.
 struct EllipsoidParameters {
-  double spacing = 2e-9;  ///< Of the differences. All distances are in lengths.
-  double offset = 1000;   ///< From the centre to a gradient, in spacings, so that few differences
-                          ///< straddle a kink.
+  double spacing = 2e-9;
+  /// A gradient is taken so many spacings from the centre, so that few differences straddle a kink.
+  double offset = 1000;
   double initial_radius = 4;
   double final_radius = 3e-7;
-  double cuts_per_squared_dimension = 50;
-  double penalty = 30;  ///< Of the shared constraints, relative to the map.
+  /// A restart has this multiple of the last move as its radius, within the next two.
+  double restart_factor = 4;
+  double min_restart_radius = 1e-3;
+  double max_restart_radius = 16;
   Index max_restarts = 10;
+  /// One ellipsoid takes at most `base_cuts + cuts_per_squared_dimension * n^2` cuts.
+  double base_cuts = 200;
+  double cuts_per_squared_dimension = 50;
+  /// The penalty of the shared constraints, relative to the map at `scale_distance`.
+  double penalty = 30;
+  double scale_distance = 0.1;
+  /// A centre that is nearer to the sets is feasible.
+  double feasibility_tolerance = 1e-10;
+  /// The map has a kink if it jumps by this fraction of its scale within `max_kink_move`. A jump
+  /// is forgotten at the rate `jump_decay / n` for each cut.
+  double min_jump = 1e-2;
+  double max_kink_move = 3e-6;
+  double jump_decay = 0.3;
+  /// The least scale of the map, whose inverse must not overflow.
+  double underflow = 1e-200;
 };
 
 /// The central-cut ellipsoid method for monotone maps with jumps [Luthi1985], as costs with kinks
@@ -37,11 +55,11 @@ class EllipsoidMethod {
   explicit EllipsoidMethod(SolverContext& context, const EllipsoidParameters& parameters = {})
       : context_{context}, parameters_{parameters}, map_{context.map()} {}
 
-  /// Whether the map still jumped when the ellipsoid had collapsed.
+  /// Whether the map still jumped when the centre had stopped moving.
   [[nodiscard]] bool has_found_kink() const { return has_found_kink_; }
 
   [[nodiscard]] Candidate run(const Candidate& start) {
-    Candidate current{.profile = start.profile, .multipliers = start.multipliers};
+    Candidate current = start;
     double radius = parameters_.initial_radius;
     for (Index restart = 0; restart < parameters_.max_restarts; ++restart) {
       lengths_ = context_.compute_lengths(current.profile);
@@ -57,28 +75,28 @@ class EllipsoidMethod {
           price_change < parameters_.penalty * parameters_.offset * parameters_.spacing) {
         break;
       }
-      radius = std::clamp(4 * move, 1e-3, 4 * parameters_.initial_radius);
+      radius = std::clamp(parameters_.restart_factor * move, parameters_.min_restart_radius,
+                          parameters_.max_restart_radius);
     }
     return current;
   }
 
  private:
   bool evaluate_near(const Vector& profile, double distance) {
-    const Vector point = context_.game().perturb(profile, distance * lengths_, random_);
-    const bool is_finite = map_.evaluate_with_spacing(point, parameters_.spacing * lengths_);
-    context_.notify(point);
-    return is_finite;
+    return map_.evaluate_with_spacing(
+        context_.game().perturb(profile, distance * lengths_, random_),
+        parameters_.spacing * lengths_);
   }
 
   bool choose_penalties(const Candidate& start) {
-    if (!evaluate_near(start.profile, 0.1) &&
+    if (!evaluate_near(start.profile, parameters_.scale_distance) &&
         !evaluate_near(start.profile, parameters_.offset * parameters_.spacing)) {
       return false;
     }
-    energy_ =
-        std::max(map_.map().cwiseProduct(lengths_).norm() / std::sqrt(lengths_.size()), 1e-200);
+    cost_scale_ = std::max(map_.map().cwiseProduct(lengths_).norm() / std::sqrt(lengths_.size()),
+                           parameters_.underflow);
     NaturalResidual metric{context_.game()};
-    metric.set_weights(lengths_.cwiseAbs2() / energy_, lengths_, map_);
+    metric.set_weights(lengths_.cwiseAbs2() / cost_scale_, lengths_, map_);
     penalties_ = parameters_.penalty * metric.weights().tail(start.multipliers.size());
     price_scales_ = metric.sizes().tail(start.multipliers.size());
     return true;
@@ -108,27 +126,31 @@ class EllipsoidMethod {
 
   Candidate shrink_ellipsoid(const Candidate& start, double radius) {
     const Vector metric = lengths_.cwiseAbs2();
-    const Vector inverse_metric = (metric.array() > 0).select(metric.cwiseInverse(), 0.0);
+    const Vector inverse_metric = invert_positive(metric);
     const auto dimension = static_cast<double>(metric.size());
     Ellipsoid ellipsoid = make_ball(start.profile, radius);
     Candidate last = start;
     Vector field = Vector::Zero(metric.size());
     double recent_jump = 0;
+    double last_move = infinity;
     for (double count = 0;
-         count < parameters_.cuts_per_squared_dimension * (dimension * dimension + 4) &&
+         count < parameters_.base_cuts +
+                     parameters_.cuts_per_squared_dimension * dimension * dimension &&
          compute_relative_norm(ellipsoid.compute_radii(), lengths_) > parameters_.final_radius;
          ++count) {
       Vector inside = ellipsoid.center();
       context_.game().sets.project(inside, metric);
       Vector normal;
-      if (compute_relative_norm(ellipsoid.center() - inside, lengths_) > 1e-10) {
+      if (compute_relative_norm(ellipsoid.center() - inside, lengths_) >
+          parameters_.feasibility_tolerance) {
         normal = (ellipsoid.center() - inside).cwiseProduct(inverse_metric);
       } else if (evaluate_near(inside, context_.game().gradient
                                            ? 0
                                            : parameters_.offset * parameters_.spacing)) {
+        last_move = compute_relative_norm(inside - last.profile, lengths_);
         last = {.profile = inside, .multipliers = update_multipliers(start.multipliers, inside)};
         normal = map_.compute_field(last.multipliers).head(metric.size());
-        recent_jump = std::max(recent_jump * (1 - 0.3 / dimension),
+        recent_jump = std::max(recent_jump * (1 - parameters_.jump_decay / dimension),
                                (normal - field).cwiseProduct(lengths_).norm());
         field = normal;
       } else {
@@ -139,9 +161,9 @@ class EllipsoidMethod {
         break;
       }
     }
+    // The radii need not be small: in a symmetric game, all cuts can have one direction.
     has_found_kink_ =
-        recent_jump > 1e-2 * energy_ &&
-        compute_relative_norm(ellipsoid.compute_radii(), lengths_) <= 10 * parameters_.final_radius;
+        recent_jump > parameters_.min_jump * cost_scale_ && last_move <= parameters_.max_kink_move;
     return last;
   }
 
@@ -152,7 +174,7 @@ class EllipsoidMethod {
   Vector lengths_;
   Vector penalties_;
   Vector price_scales_;
-  double energy_ = 0;  // the typical change of a cost over one length
+  double cost_scale_ = 0;  // the typical change of a cost over one length
   bool has_found_kink_ = false;
 };
 

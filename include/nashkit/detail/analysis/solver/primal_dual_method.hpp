@@ -4,11 +4,11 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/analysis/solver/diagonal_preconditioner.hpp>
 #include <nashkit/detail/analysis/solver/solver_context.hpp>
-#include <nashkit/detail/game/check/verdict.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/failure_status.hpp>
-#include <nashkit/detail/game/residual/natural_residual.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/natural_residual.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 
 namespace nashkit::detail {
@@ -33,10 +33,8 @@ inline Candidate run_primal_dual_method(SolverContext& context, const Candidate&
   const Index row_count = start.multipliers.size();
   GameMap map{context.map()};
   const auto evaluate = [&](const Vector& profile) {
-    const bool is_finite =
-        map.evaluate_with_spacing(profile, parameters.spacing * context.compute_lengths(profile));
-    context.notify(profile);
-    return is_finite;
+    return map.evaluate_with_spacing(profile,
+                                     parameters.spacing * context.compute_lengths(profile));
   };
   if (!evaluate(start.profile)) {
     return start;

@@ -26,7 +26,7 @@ struct UnitEstimationPhase {
     const Vector start = state.get_answer().profile;
     Vector units;
     if (!procedure.run(state, loop, start,
-                       [&](GameOracle& oracle) { units = estimate_units(oracle, start, false); })) {
+                       [&](GameOracle& oracle) { units = estimate_units(oracle, start); })) {
       return Phase::estimate_units;
     }
     state.restart_players(start, units);

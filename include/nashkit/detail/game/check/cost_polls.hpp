@@ -7,8 +7,8 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
-#include <nashkit/detail/game/differences/stencil.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/game/response/deviations.hpp>
 #include <nashkit/detail/game/response/feasible_region.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -17,13 +17,24 @@
 
 namespace nashkit::detail {
 
-struct PollParameters {
-  double model_tolerance = 0.01;  ///< A distant poll this close to the quadratic model confirms it.
-  double nearest_distance = 1.0 / 27;  ///< In lengths.
+struct CostPollParameters {
+  /// A distant poll with this relative error confirms the quadratic model.
+  double model_tolerance = 0.01;
+  /// Otherwise the polls start at this many lengths, where they must match the model to
+  /// `nearest_tolerance`, and recede by `distance_factor`.
+  double nearest_distance = 1.0 / 27;
   double nearest_tolerance = 0.25;
   double distance_factor = 3;
-  double min_model_fraction = 0.5;  ///< A lower rise may hide another minimum.
-  double unbounded_reach = 256;     ///< In lengths.
+  /// A rise below this fraction of the model's quadratic term may hide another minimum.
+  double min_model_fraction = 0.5;
+  /// The relative rounding error of a difference of two costs.
+  double rounding = 16 * epsilon;
+  /// The cubic terms may be this fraction of the quadratic ones, plus `cubic_growth` times the
+  /// relative spacing.
+  double cubic_fraction = 1e-3;
+  double cubic_growth = 4;
+  /// A point is in a curved set if its projection moves it by fewer lengths.
+  double feasibility_tolerance = 1e-9;
 };
 
 /// How a cost compares with the model that its differences give.
@@ -39,7 +50,7 @@ class CostPolls {
   /// `map` must be corrected at the profile of `deviations`. `magnitude` is the size of the cost's
   /// terms, whose rounding remains where they cancel.
   CostPolls(const GameMap& map, Deviations& deviations, const Vector& multipliers, Index player,
-            double magnitude, const PollParameters& parameters = {})
+            double magnitude, const CostPollParameters& parameters = {})
       : map_{map},
         deviations_{deviations},
         multipliers_{multipliers},
@@ -51,7 +62,7 @@ class CostPolls {
                                  map.game().layout().view(map.units(), player))},
         cost_{map.costs()[player] +
               map.game().constraints.compute_convex_charge(player, multipliers, map.values())},
-        noise_{16 * epsilon * magnitude} {}
+        noise_{parameters.rounding * magnitude} {}
 
   [[nodiscard]] CostShape classify() {
     const Stencil& stencil = map_.get_stencil(player_);
@@ -62,7 +73,7 @@ class CostPolls {
         stencil.write_sample(k, 1, ray.step);
         ray.step -= action_;
         const double spacing = compute_relative_norm(ray.step, lengths_);
-        noise_ = std::max(noise_, 16 * epsilon *
+        noise_ = std::max(noise_, parameters_.rounding *
                                       (std::abs(cost_) + (std::abs(ray.model.linear) +
                                                           std::abs(ray.model.quadratic) / spacing) /
                                                              spacing));
@@ -89,7 +100,8 @@ class CostPolls {
   };
 
   double measure_rise(const Vector& step) {
-    Vector action = action_ + step;
+    Vector action = action_;
+    action += step;
     region_.set().set.project(action);
     return deviations_.evaluate(player_, action) - cost_;
   }
@@ -108,26 +120,26 @@ class CostPolls {
     }
     const double excess = measure_rise(step) - mean.linear;
     const double allowance =
-        noise_ + (1e-3 + 4 * spacing_) * mean.quadratic;  // for the cubic terms
+        noise_ +
+        (parameters_.cubic_fraction + parameters_.cubic_growth * spacing_) * mean.quadratic;
     return excess >= -allowance && excess <= mean.quadratic + allowance ? CostShape::convex
                                                                         : CostShape::nonsmooth;
   }
 
   /// The largest feasible multiple of the step, with the sign of `side`.
-  [[nodiscard]] double find_reach(const Ray& ray, double side) const {
-    double reach = region_.find_max_length(action_, side * ray.step);
-    reach = reach < infinity
-                ? reach
-                : parameters_.unbounded_reach / compute_relative_norm(ray.step, lengths_);
-    for (; !region_.set().polyhedron.is_exact && reach > 1; reach /= 2) {
-      const Vector end = action_ + side * reach * ray.step;
+  [[nodiscard]] double find_max_multiple(const Ray& ray, double side) const {
+    double multiple = region_.find_max_length(action_, side * ray.step);
+    multiple = multiple < infinity ? multiple
+                                   : unbounded_reach / compute_relative_norm(ray.step, lengths_);
+    for (; !region_.set().polyhedron.is_exact && multiple > 1; multiple /= 2) {
+      const Vector end = action_ + side * multiple * ray.step;
       Vector inside = end;
       region_.set().set.project(inside);
-      if (compute_relative_norm(inside - end, lengths_) < 1e-9) {
+      if (compute_relative_norm(inside - end, lengths_) < parameters_.feasibility_tolerance) {
         break;
       }
     }
-    return side * reach;
+    return side * multiple;
   }
 
   [[nodiscard]] bool matches_model(const Ray& ray, double t, double rise, double tolerance) const {
@@ -140,8 +152,8 @@ class CostPolls {
     if (ray.model.quadratic < -noise_) {
       return CostShape::nonconvex;
     }
-    const std::array reaches{find_reach(ray, 1), find_reach(ray, -1)};
-    const double farthest = reaches[0] >= -reaches[1] ? reaches[0] : reaches[1];
+    const std::array multiples{find_max_multiple(ray, 1), find_max_multiple(ray, -1)};
+    const double farthest = multiples[0] >= -multiples[1] ? multiples[0] : multiples[1];
     const double far_rise = measure_rise(farthest * ray.step);
     const double allowance =
         2 * std::abs(farthest) * (std::abs(ray.model.linear) + noise_) + noise_;
@@ -150,11 +162,11 @@ class CostPolls {
       return CostShape::convex;
     }
     const double nearest = parameters_.nearest_distance / compute_relative_norm(ray.step, lengths_);
-    for (const double reach : reaches) {
+    for (const double multiple : multiples) {
       double previous_slope = -infinity;
-      for (double distance = nearest; distance < std::abs(reach);
+      for (double distance = nearest; distance < std::abs(multiple);
            distance *= parameters_.distance_factor) {
-        const double t = std::copysign(distance, reach);
+        const double t = std::copysign(distance, multiple);
         const double rise = measure_rise(t * ray.step);
         if (distance == nearest && !matches_model(ray, t, rise, parameters_.nearest_tolerance)) {
           return CostShape::nonsmooth;
@@ -175,7 +187,7 @@ class CostPolls {
   Deviations& deviations_;
   const Vector& multipliers_;
   Index player_;
-  PollParameters parameters_;
+  CostPollParameters parameters_;
   FeasibleRegion region_;
   Vector action_;
   Vector lengths_;

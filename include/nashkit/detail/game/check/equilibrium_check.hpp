@@ -5,49 +5,26 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/format.hpp>
-#include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/game/check/cost_polls.hpp>
-#include <nashkit/detail/game/check/gradient_polls.hpp>
-#include <nashkit/detail/game/check/newton_error.hpp>
+#include <nashkit/detail/game/check/options.hpp>
 #include <nashkit/detail/game/check/response_sensitivity.hpp>
 #include <nashkit/detail/game/check/verdict.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
-#include <nashkit/detail/game/residual/natural_residual.hpp>
+#include <nashkit/detail/game/problem/kkt_system.hpp>
+#include <nashkit/detail/game/problem/newton_step.hpp>
 #include <nashkit/detail/game/response/best_response.hpp>
 #include <nashkit/detail/game/response/deviations.hpp>
+#include <nashkit/detail/game/response/gradient_polls.hpp>
+#include <nashkit/detail/game/response/noise.hpp>
+#include <nashkit/detail/game/response/player_problem.hpp>
 #include <nashkit/detail/sets/probing.hpp>
-#include <nashkit/game/shared_constraints.hpp>
-#include <nashkit/sets/layout.hpp>
-#include <numbers>
 #include <optional>
 #include <string>
 #include <utility>
 
 namespace nashkit::detail {
-
-struct CheckParameters {
-  double spacing_factor =
-      17;  ///< `DifferenceParameters::exact_factor`; it differs so that rounding errors do too.
-  double coupling_distance =
-      1e-2;  ///< The relative move that measures how the map depends on the others.
-  double trusted_residual =
-      1e-2;  ///< Below this fraction of the tolerance, a method's error estimate is used.
-  double min_error = 1e-3;        ///< The least error reported, as a fraction of the tolerance.
-  double gradient_weight = 1e-3;  ///< The least variation of a gradient, as a fraction of it.
-  double clear_residual =
-      10;  ///< Above this many tolerances, no error estimate is needed to reject.
-  double nonsmooth_amplification =
-      10;  ///< The assumed ratio of the error to the best responses' moves.
-  double nonsmooth_tolerance =
-      1e-6;  ///< The least relative error that cost values can verify at a kink.
-  double max_reported_error = 0.02;  ///< A larger estimate at a kink is itself unreliable.
-  double max_reported_residual =
-      1e-3;  ///< Above it, the moves of best responses do not estimate the error.
-};
 
 /// Decides whether a candidate is an equilibrium, from plays of its own. The candidate must be
 /// feasible, and each action must minimise its player's Lagrangian, in which rows with slack have
@@ -57,63 +34,63 @@ struct CheckParameters {
 /// describe its cost. For any other player, a best response is found from cost values.
 class EquilibriumCheck {
  public:
-  EquilibriumCheck(GameOracle& oracle, Candidate candidate, const Vector& units, double tolerance,
-                   const CheckParameters& parameters = {})
-      : oracle_{oracle},
-        game_{oracle.game()},
-        candidate_{std::move(candidate)},
-        tolerance_{tolerance},
-        parameters_{parameters},
-        map_{oracle, units, {.exact_factor = parameters.spacing_factor}},
-        metric_{game_},
-        sizes_{game_.compute_sizes(candidate_.profile, units)},
-        errors_{Vector::Zero(sizes_.size())} {}
+  EquilibriumCheck(GameOracle& oracle, const Candidate& candidate, const CheckOptions& options)
+      : game_{oracle.game()},
+        options_{options},
+        parameters_{options.parameters},
+        system_{oracle, candidate, options.units, options.tolerance},
+        deviations_{oracle, candidate.profile, system_.candidate().multipliers, options.units},
+        errors_{Vector::Zero(candidate.profile.size())},
+        verdict_{.is_unimprovable = true, .noise = Vector::Zero(game_.layout().parts())} {}
 
   [[nodiscard]] Verdict run() {
-    verdict_ = {.is_unimprovable = true,
-                .responses = candidate_.profile,
-                .noise = Vector::Zero(game_.layout().parts())};
-    const bool has_finite_slopes =
-        map_.evaluate_precisely(candidate_.profile, candidate_.curvature);
-    if (!all_finite(map_.costs()) || !all_finite(map_.values()) ||
-        (!has_finite_slopes && game_.gradient)) {
+    if (!system_.has_finite_values()) {
       reject(infinity, "A cost or a constraint is not finite at the profile.");
       return verdict_;
     }
     check_constraints();
-    Deviations deviations{oracle_, candidate_.profile, candidate_.multipliers, map_.units()};
-    if (has_finite_slopes) {
-      at_ = {.z = concatenate(candidate_.profile, candidate_.multipliers),
-             .field = map_.compute_field(candidate_.multipliers)};
-      measure_stationarity();
-      check_constraint_smoothness();
-    }
     if (game_.gradient) {
       check_map();
     }
-    for (Index player = 0; player < game_.layout().parts() && !game_.gradient; ++player) {
-      if (has_finite_slopes && get_known_noise(player) == 0) {
-        check_player(deviations, player);
+    for (Index player = 0; player < game_.layout().parts() && !game_.gradient && !is_decided_;
+         ++player) {
+      if (system_.has_finite_slopes() && get_known_noise(player) == 0) {
+        check_player(player);
       } else {
-        check_best_response(deviations, player, false);
+        check_best_response(player, /*is_smooth=*/false);
       }
     }
-    estimate_error(deviations);
+    if (verdict_.is_smooth && verdict_.is_unimprovable) {
+      estimate_smooth_error();
+    } else if (!verdict_.is_smooth && is_error_bounded_ &&
+               verdict_.residual < parameters_.max_reported_residual) {
+      estimate_nonsmooth_error();
+    }
+    if (verdict_.is_unimprovable) {
+      verdict_.message = verdict_.is_equilibrium
+                             ? "The equilibrium check found no better action for any player."
+                             : "No player gains more than the rounding or noise of its cost, which "
+                               "hides any smaller error.";
+    }
     return verdict_;
   }
 
  private:
-  /// The ratio of a rounding step to the deviation that it causes.
-  static constexpr double step_per_deviation = 2 * std::numbers::sqrt3;
-
   [[nodiscard]] double get_known_noise(Index player) const {
-    return candidate_.noise.size() > 0 ? candidate_.noise[player] : 0;
+    return options_.noise.size() > 0 ? options_.noise[player] : 0;
   }
 
-  /// What suffices where a kink or rounding limits what any method can verify.
+  /// The tolerance where a kink or rounding limits what any method can verify.
   [[nodiscard]] double get_relaxed_tolerance() const {
-    return std::max(tolerance_, 1.001 * parameters_.nonsmooth_amplification *
-                                    std::min(tolerance_, parameters_.nonsmooth_tolerance));
+    constexpr double rounding_margin = 1.001;
+    return std::max(options_.tolerance,
+                    rounding_margin * parameters_.nonsmooth_amplification *
+                        std::min(options_.tolerance, parameters_.nonsmooth_tolerance));
+  }
+
+  /// A player's part of a vector with an entry for each coordinate.
+  [[nodiscard]] Vector get_own(const Vector& whole, Index player) const {
+    return game_.layout().view(whole, player);
   }
 
   /// Records a failure. The message is that of the largest.
@@ -125,211 +102,24 @@ class EquilibriumCheck {
     verdict_.residual = std::max(verdict_.residual, residual);
   }
 
-  void check_constraints() {
-    const Vector& values = map_.values();
-    Vector scales = Vector::Zero(values.size());
-    map_.for_each_entry([&](const SharedConstraints::Entry& entry) {
-      scales[entry.row] +=
-          std::abs(entry.value) *
-          (sizes_[entry.column] + 1e-6 * std::abs(candidate_.profile[entry.column]));
-    });
-    for (Index row = 0; row < values.size(); ++row) {
-      const double above = values[row] - game_.constraints.upper()[row];
-      const double below = game_.constraints.lower()[row] - values[row];
-      double& multiplier = candidate_.multipliers[row];
-      multiplier = (multiplier > 0 ? above : below) < -tolerance_ * scales[row] ? 0 : multiplier;
-      if (const double excess = std::max(above, below); excess > tolerance_ * scales[row]) {
-        reject(excess / scales[row],
-               fmt::format("Constraint {} is violated by {:.2g}.", row, excess));
-      }
-    }
-  }
-
-  /// The natural residual, with weights from how much each gradient changes when the prices and the
-  /// actions change by their own size. The effect of the other players is measured only if needed.
-  void measure_stationarity() {
-    const Vector lengths = compute_lengths(candidate_.profile, game_.widths, map_.units());
-    variations_ = map_.compute_curvature(candidate_.multipliers).cwiseProduct(lengths);
-    map_.for_each_entry([&](const SharedConstraints::Entry& entry) {
-      variations_[entry.column] +=
-          entry.is_binding ? std::abs(entry.value * candidate_.multipliers[entry.row]) : 0;
-    });
-    GameMap nearby = map_.omit_linear_rows();
-    const Vector field = nearby.compute_field(candidate_.multipliers).head(lengths.size());
-    Random random{3};
-    for (const double sufficient_residual :
-         {parameters_.trusted_residual * tolerance_, tolerance_}) {
-      if (!game_.gradient && compute_residuals(lengths) <= sufficient_residual) {
-        return;
-      }
-      if (nearby.evaluate(
-              game_.perturb(candidate_.profile, parameters_.coupling_distance * lengths, random),
-              candidate_.curvature)) {
-        const Vector change =
-            nearby.compute_field(candidate_.multipliers).head(lengths.size()) - field;
-        variations_ = variations_.cwiseMax(change.cwiseAbs() / parameters_.coupling_distance);
-      }
-    }
-    compute_residuals(lengths);
-  }
-
-  /// Each residual includes its own error, and is infinite on a plateau. Returns the largest,
-  /// relatively.
-  double compute_residuals(const Vector& lengths) {
-    constexpr double underflow = 1e-250;
-    const Index dimension = lengths.size();
-    const Vector uncertainty = map_.compute_uncertainty();
-    curvature_.setZero(dimension);
-    for (Index k = 0; k < dimension; ++k) {
-      const double variation = std::max(
-          variations_[k], parameters_.gradient_weight * std::abs(at_.field[k]) + uncertainty[k]);
-      curvature_[k] = lengths[k] > 0 ? (variation > underflow ? variation : 1) / lengths[k] : 0;
-    }
-    game_.sets.equalize(curvature_);
-    metric_.set_weights((lengths.array() > 0).select(curvature_.cwiseInverse(), 0.0), sizes_, map_);
-    floor_ = game_.gradient ? Vector{8 * epsilon * metric_.sizes()}
-                            : metric_.compute_error(at_, uncertainty);
-    const Vector residual = metric_.compute(at_);
-    joint_residual_ = metric_.measure(residual);
-    residuals_ = (residual.cwiseAbs() + floor_ / 2).head(dimension);
-    for (Index k = 0; k < dimension && !game_.gradient; ++k) {
-      const bool is_plateau =
-          std::max(variations_[k], std::abs(at_.field[k])) <= std::max(uncertainty[k], underflow);
-      residuals_[k] = is_plateau && game_.widths[k] > 0 && !is_pinned(k) ? infinity : residuals_[k];
-    }
-    return compute_relative_norm(residuals_, sizes_);
-  }
-
-  void check_player(Deviations& deviations, Index player) {
-    const Layout& layout = game_.layout();
-    const auto sizes = layout.view(sizes_, player);
-    const double residual = compute_relative_norm(layout.view(residuals_, player), sizes);
-    const double magnitude = layout.view(variations_, player).dot(sizes);
-    const CostShape shape =
-        residual < infinity
-            ? CostPolls{map_, deviations, candidate_.multipliers, player, magnitude}.classify()
-            : CostShape::nonsmooth;
-    if (shape != CostShape::convex) {
-      check_best_response(deviations, player, shape == CostShape::nonconvex);
-    } else if (residual > parameters_.clear_residual *
-                              std::max(tolerance_,
-                                       compute_relative_norm(layout.view(floor_, player), sizes))) {
-      reject(std::min(residual, 1.0),
-             fmt::format("The gradient of player {} has a relative residual of {:.2g}.", player,
-                         residual));
-    } else {
-      verdict_.residual = std::max(verdict_.residual, residual);
-      layout.slice(errors_, player) = layout.view(residuals_, player);
-    }
-  }
-
-  /// Whether the set leaves a coordinate no room.
-  [[nodiscard]] bool is_pinned(Index k) const {
-    const Index player = game_.layout().owner(k);
-    return map_.get_stencil(player).get_step(k - game_.layout().offset(player)) == 0;
-  }
-
-  void check_map() {
-    errors_ = residuals_;
-    const double residual = compute_relative_norm(residuals_, sizes_);
-    verdict_.residual = std::max(verdict_.residual, residual);
-    if (residual > tolerance_) {
-      reject(residual, fmt::format("The relative residual of the map is {:.2g}.", residual));
-    } else if (game_.has_players) {
-      if (const std::optional<Deviation> deviation =
-              GradientPolls{
-                  map_, candidate_, at_.field,
-                  10 * tolerance_ * variations_ + 1e-12 * at_.field.head(sizes_.size()).cwiseAbs()}
-                  .find_deviation()) {
-        record_deviation(*deviation, 1);
-      }
-    }
-  }
-
-  void record_deviation(const Deviation& deviation, double residual) {
-    game_.layout().slice(verdict_.responses, deviation.player) = deviation.action;
+  void reject_by_deviation(const Deviation& deviation, double residual) {
     verdict_.has_deviation = true;
     reject(residual, fmt::format("Player {} gains {:.2g} by playing {}.", deviation.player,
                                  deviation.gain, to_string(deviation.action)));
   }
 
-  void check_best_response(Deviations& deviations, Index player, bool is_smooth) {
-    const Layout& layout = game_.layout();
-    const BestResponse response = find_best_response(deviations.make_problem(player),
-                                                     step_per_deviation * get_known_noise(player));
-    const Vector move = (response.is_significant() ? 1.0 : 0.0) *
-                        (response.action - layout.view(candidate_.profile, player));
-    const double distance = compute_relative_norm(move, layout.view(sizes_, player));
-    double residual = distance;
-    // A short move may also be explained so, but then the distance is the better estimate of the
-    // error.
-    if (distance > parameters_.max_reported_residual) {
-      residual = std::min(
-          distance, deviations.compute_backward_error(player, response.action, response.gain));
+  void check_constraints() {
+    if (const Violation& violation = system_.largest_violation();
+        violation.relative_excess > options_.tolerance) {
+      reject(violation.relative_excess,
+             fmt::format("Constraint {} is violated by {:.2g}.", violation.row, violation.excess));
     }
-    longest_move_ = std::max(longest_move_, residual);
-    verdict_.noise[player] = response.jump / step_per_deviation;
-    verdict_.residual = std::max(verdict_.residual, residual);
-    is_smooth = is_smooth && response.jump == 0;
-    verdict_.is_smooth = verdict_.is_smooth && is_smooth;
-    if (is_smooth) {
-      layout.slice(errors_, player) = layout.view(residuals_, player);
-    } else {
-      layout.slice(errors_, player) =
-          (distance > 0 ? residual / distance : 0) * move.cwiseAbs() +
-          response.resolution_lengths / parameters_.nonsmooth_amplification;
+    if (!system_.has_finite_slopes() || game_.layout().parts() == 1) {
+      return;
     }
-    if (residual > (is_smooth ? tolerance_
-                              : std::max(tolerance_ / parameters_.nonsmooth_amplification,
-                                         parameters_.nonsmooth_tolerance))) {
-      record_deviation({.player = player, .action = response.action, .gain = response.gain},
-                       residual);
-    } else if (!response.is_complete) {
-      reject(tolerance_,
-             fmt::format("The search for a best response of player {} did not finish.", player));
-    }
-  }
-
-  void estimate_error(const Deviations& deviations) {
-    if (verdict_.is_smooth && verdict_.is_unimprovable) {
-      estimate_smooth_error();
-    } else if (!verdict_.is_smooth && verdict_.residual < parameters_.max_reported_residual) {
-      estimate_nonsmooth_error(deviations);
-    }
-    if (verdict_.is_unimprovable) {
-      verdict_.message = verdict_.is_equilibrium
-                             ? "The equilibrium check found no better action for any player."
-                             : "No player gains more than the rounding or noise of its cost, which "
-                               "hides any smaller error.";
-    }
-  }
-
-  void estimate_nonsmooth_error(const Deviations& deviations) {
-    const Sensitivity sensitivity =
-        verdict_.noise.maxCoeff() > 0 ? Sensitivity{} : measure_sensitivity(deviations, sizes_);
-    const double least =
-        std::max({parameters_.nonsmooth_amplification *
-                      std::max(parameters_.nonsmooth_tolerance, verdict_.residual),
-                  sensitivity.is_flat
-                      ? 0
-                      : std::max(sensitivity.amplification * longest_move_, sensitivity.scatter)});
-    errors_ = (parameters_.nonsmooth_amplification * errors_).cwiseMax(least * sizes_);
-    verdict_.is_equilibrium = verdict_.is_unimprovable &&
-                              compute_relative_norm(errors_, sizes_) <= get_relaxed_tolerance();
-    // Among equally good profiles, cost values cannot tell how far an exact equilibrium is.
-    verdict_.error =
-        least > parameters_.max_reported_error
-            ? infinity
-            : std::max(errors_.norm(),
-                       (sensitivity.is_flat ? parameters_.nonsmooth_amplification : 1) *
-                           sensitivity.scatter * sizes_.norm());
-  }
-
-  /// Where a row has a kink, players may face different slopes of it, so equal multipliers prove
-  /// nothing.
-  void check_constraint_smoothness() {
-    for (const Index row : map_.find_kinked_rows()) {
-      if (candidate_.multipliers[row] != 0 && game_.layout().parts() > 1) {
+    // At a kink of a row, players may face different slopes, so equal multipliers prove nothing.
+    for (const Index row : system_.map().find_kinked_rows()) {
+      if (system_.candidate().multipliers[row] != 0) {
         reject(1, fmt::format("Constraint {} has a kink at the profile; state each of its smooth "
                               "pieces as a row.",
                               row));
@@ -337,43 +127,144 @@ class EquilibriumCheck {
     }
   }
 
-  void estimate_smooth_error() {
-    const bool is_trusted =
-        candidate_.error < infinity && joint_residual_ <= parameters_.trusted_residual * tolerance_;
-    NewtonError newton{.z = {}, .errors = errors_, .is_resolved = false};
-    if (!is_trusted) {
-      newton = estimate_newton_error(map_, metric_, at_, curvature_, floor_ / 2);
+  /// Checks a game whose gradient is given.
+  void check_map() {
+    const double residual = compute_relative_norm(system_.residual_bounds(), system_.sizes());
+    verdict_.residual = std::max(verdict_.residual, residual);
+    if (residual > options_.tolerance) {
+      reject(residual, fmt::format("The relative residual of the map is {:.2g}.", residual));
+    } else if (game_.has_players && parameters_.polls_gradient) {
+      if (const std::optional<Deviation> deviation = GradientPolls{system_}.find_deviation()) {
+        reject_by_deviation(*deviation, 1);
+      }
     }
-    errors_ = newton.errors.head(sizes_.size());
-    const double error = compute_relative_norm(errors_, sizes_);
-    verdict_.error = std::max({2 * errors_.norm(), is_trusted ? 2 * candidate_.error : 0,
-                               parameters_.min_error * std::min(tolerance_, 1e-6) * sizes_.norm()});
-    verdict_.is_equilibrium = error <= (newton.is_resolved ? tolerance_ : get_relaxed_tolerance());
-    if (!verdict_.is_equilibrium && newton.is_resolved) {
+  }
+
+  [[nodiscard]] CostShape classify_cost(Index player) {
+    if (!parameters_.polls_costs) {
+      return CostShape::convex;
+    }
+    const double magnitude =
+        get_own(system_.variations(), player).dot(get_own(system_.sizes(), player));
+    return CostPolls{system_.map(), deviations_, system_.candidate().multipliers, player, magnitude}
+        .classify();
+  }
+
+  void check_player(Index player) {
+    const Vector sizes = get_own(system_.sizes(), player);
+    const double residual =
+        compute_relative_norm(get_own(system_.residual_bounds(), player), sizes);
+    const double residual_error =
+        compute_relative_norm(get_own(system_.residual_error(), player), sizes);
+    const CostShape shape = residual < infinity ? classify_cost(player) : CostShape::nonsmooth;
+    if (shape != CostShape::convex) {
+      check_best_response(player, shape == CostShape::nonconvex);
+    } else if (residual >
+               parameters_.clear_residual * std::max(options_.tolerance, residual_error)) {
+      reject(std::min(residual, 1.0),
+             fmt::format("The gradient of player {} has a relative residual of {:.2g}.", player,
+                         residual));
+      // With a linear cost, a small error in a price can mean any distance.
+      is_error_bounded_ = is_error_bounded_ && !deviations_.is_priced(player);
+    } else {
+      verdict_.residual = std::max(verdict_.residual, residual);
+      game_.layout().slice(errors_, player) = get_own(system_.residual_bounds(), player);
+      varying_dimension_ += sizes.size();
+    }
+  }
+
+  void check_best_response(Index player, bool is_smooth) {
+    PlayerProblem problem = deviations_.make_problem(player);
+    problem.set_sufficient_distance(parameters_.decisive_distance);
+    const BestResponse response = find_best_response(std::move(problem), parameters_.response,
+                                                     jump_per_deviation * get_known_noise(player));
+    Vector move = response.action - deviations_.get_action(player);
+    move *= response.is_significant() ? 1.0 : 0.0;
+    const double residual = compute_relative_norm(move, get_own(system_.sizes(), player));
+    is_smooth = is_smooth && response.jump == 0;
+    longest_move_ = std::max(longest_move_, residual);
+    varying_dimension_ += response.is_constant && move.size() == 1 ? 0 : move.size();
+    verdict_.noise[player] = response.jump / jump_per_deviation;
+    verdict_.is_smooth = verdict_.is_smooth && is_smooth;
+    for (Index own = 0, k = game_.layout().offset(player); own < move.size(); ++own, ++k) {
+      errors_[k] = is_smooth ? system_.residual_bounds()[k]
+                             : std::abs(move[own]) + response.resolution_lengths[own] /
+                                                         parameters_.nonsmooth_amplification;
+    }
+    const double tolerance =
+        is_smooth ? options_.tolerance
+                  : std::max(options_.tolerance / parameters_.nonsmooth_amplification,
+                             parameters_.nonsmooth_tolerance);
+    if (residual > tolerance) {
+      reject_by_deviation({.player = player, .action = response.action, .gain = response.gain},
+                          residual);
+    } else if (!response.is_complete) {
+      reject(options_.tolerance,
+             fmt::format("The search for a best response of player {} did not finish.", player));
+    }
+    verdict_.residual = std::max(verdict_.residual, residual);
+    // With noise, every player's is needed.
+    is_decided_ = residual > parameters_.decisive_distance && verdict_.noise.maxCoeff() == 0;
+  }
+
+  void estimate_smooth_error() {
+    const NewtonStep step =
+        parameters_.uses_newton_step
+            ? compute_newton_step(system_)
+            : NewtonStep{.z = {}, .errors = system_.residual_bounds(), .is_resolved = false};
+    const double error = compute_relative_norm(step.errors, system_.sizes());
+    const double min_error =
+        std::min(parameters_.min_error, parameters_.min_error_fraction * options_.tolerance);
+    verdict_.error =
+        std::max(parameters_.error_safety * step.errors.norm(), min_error * system_.sizes().norm());
+    verdict_.is_equilibrium =
+        error <= (step.is_resolved ? options_.tolerance : get_relaxed_tolerance());
+    verdict_.is_ill_conditioned = !verdict_.is_equilibrium && step.is_resolved;
+    if (verdict_.is_ill_conditioned) {
       reject(error, fmt::format("Each player is near its best response, but a Newton step shows a "
                                 "relative error of {:.2g}.",
                                 error));
-      verdict_.refined = std::move(newton.z);
       verdict_.error = error < parameters_.max_reported_residual ? verdict_.error : infinity;
     }
   }
 
-  GameOracle& oracle_;
+  void estimate_nonsmooth_error() {
+    const Vector& sizes = system_.sizes();
+    // An error is amplified between coordinates, and the scan of a single one is exhaustive.
+    const bool needs_sensitivity = parameters_.measures_sensitivity && varying_dimension_ > 1 &&
+                                   verdict_.noise.maxCoeff() == 0;
+    const Sensitivity sensitivity =
+        needs_sensitivity ? measure_sensitivity(deviations_, sizes, parameters_.response)
+                          : Sensitivity{};
+    const double amplified_move =
+        sensitivity.is_flat
+            ? 0
+            : std::max(sensitivity.amplification * longest_move_, sensitivity.scatter);
+    const double min_error =
+        std::max(amplified_move, parameters_.nonsmooth_amplification *
+                                     std::max(parameters_.nonsmooth_tolerance, verdict_.residual));
+    errors_ *= parameters_.nonsmooth_amplification;
+    errors_ = errors_.cwiseMax(min_error * sizes);
+    verdict_.is_equilibrium = verdict_.is_unimprovable &&
+                              compute_relative_norm(errors_, sizes) <= get_relaxed_tolerance();
+    // Among equally good profiles, cost values cannot tell how far an exact equilibrium is.
+    const double scatter =
+        (sensitivity.is_flat ? parameters_.nonsmooth_amplification : 1) * sensitivity.scatter;
+    verdict_.error = min_error > parameters_.max_reported_error
+                         ? infinity
+                         : std::max(errors_.norm(), scatter * sizes.norm());
+  }
+
   const ErasedGame& game_;
-  Candidate candidate_;
-  double tolerance_;
-  CheckParameters parameters_;
-  GameMap map_;
-  NaturalResidual metric_;
-  Vector sizes_;
-  Vector errors_;
-  Iterate at_;
-  Vector variations_;
-  Vector curvature_;
-  Vector floor_;
-  Vector residuals_;
-  double joint_residual_ = infinity;  // of the actions and the multipliers
-  double longest_move_ = 0;           // of a best response, relatively
+  const CheckOptions& options_;
+  const CheckParameters& parameters_;
+  KktSystem system_;
+  Deviations deviations_;
+  Vector errors_;                // of each coordinate, if a cost is not smooth
+  double longest_move_ = 0;      // of a best response, relative to the sizes
+  Index varying_dimension_ = 0;  // the coordinates on which their owners' costs may depend
+  bool is_decided_ = false;      // whether the other players need no check
+  bool is_error_bounded_ = true;
   Verdict verdict_;
 };
 

@@ -8,57 +8,50 @@
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/response/best_response.hpp>
 #include <nashkit/detail/game/response/deviations.hpp>
+#include <nashkit/detail/game/response/parameters.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 
 namespace nashkit::detail {
 
+/// All distances are relative to the sizes of the coordinates.
 struct SensitivityParameters {
-  double displacement = 0.1;  ///< Relative to the sizes.
+  double displacement = 0.1;
   Index max_sweeps = 6;
-  double min_contraction = 0.05;  ///< Of the displacement, within those sweeps.
+  /// Best responses contract if they return to within this fraction of the displacement.
+  double contraction = 0.05;
+  /// They have settled once a sweep moves less.
   double settled_move = 1e-6;
-  /// The displacement over this is the least distance that counts as not having returned.
-  double return_ratio = 30;
-  double cost_tolerance = 1e-13;  ///< Relative; closer costs count as equal.
+  /// They have settled elsewhere if they end further than this from the profile.
+  double max_return_distance = 0.1 / 30;
+  /// Costs with a smaller relative difference count as equal.
+  double cost_tolerance = 1e-13;
 };
-
-/// Lets each player in turn play a best response. Returns the largest relative move.
-inline double sweep_best_responses(Deviations& deviations, const Vector& sizes,
-                                   bool skips_priced = false) {
-  const Vector previous = deviations.profile();
-  for (Index player = 0; player < deviations.game().layout().parts(); ++player) {
-    if (skips_priced && deviations.is_priced(player)) {
-      continue;
-    }
-    if (const BestResponse response = find_best_response(deviations.make_problem(player));
-        response.is_significant()) {
-      deviations.set_action(player, response.action);
-    }
-  }
-  return compute_relative_norm(deviations.profile() - previous, sizes);
-}
 
 struct Sensitivity {
-  double amplification =
-      1;               ///< The ratio of a distance from the profile to the move of best responses.
-  double scatter = 0;  ///< How far from the profile the best responses settled, relatively.
-  bool is_flat = false;  ///< They stayed where they were put, as if the equilibrium is not unique.
+  /// The ratio of a distance from the profile to the move of best responses.
+  double amplification = 1;
+  /// The relative distance from the profile at which best responses settled.
+  double scatter = 0;
+  /// Whether they stayed at the displaced profile, as if the equilibrium is not unique.
+  bool is_flat = false;
 };
 
-/// Displaces a profile, and watches best responses return. Without a Jacobian, that shows what a
-/// small move of theirs says about the error. Priced players stay, because their prices would have
-/// to respond too.
-inline Sensitivity measure_sensitivity(Deviations deviations, const Vector& sizes,
+/// Displaces a profile, and measures how best responses return. Without a Jacobian, that shows what
+/// a small move of theirs says about the error. Priced players stay, because their prices would
+/// have to respond too. It changes the profile of `deviations`.
+inline Sensitivity measure_sensitivity(Deviations& deviations, const Vector& sizes,
+                                       const BestResponseParameters& response_parameters,
                                        const SensitivityParameters& parameters = {}) {
   const ErasedGame& game = deviations.game();
   const Vector origin = deviations.profile();
   const double original_cost = deviations.evaluate(0, deviations.get_action(0));
   Random random{9};
   for (Index player = 0; player < game.layout().parts(); ++player) {
+    const Vector own_sizes = game.layout().view(sizes, player);
     for (double distance = parameters.displacement;
          distance > parameters.settled_move && !deviations.is_priced(player); distance /= 2) {
-      const Vector action = game.get_action_set(player).perturb(
-          deviations.get_action(player), distance * game.layout().view(sizes, player), random);
+      const Vector action = game.get_action_set(player).perturb(deviations.get_action(player),
+                                                                distance * own_sizes, random);
       if (deviations.evaluate(player, action) < infinity) {
         deviations.set_action(player, action);
         break;
@@ -67,7 +60,7 @@ inline Sensitivity measure_sensitivity(Deviations deviations, const Vector& size
   }
   double move = infinity;
   for (Index sweep = 0; sweep < parameters.max_sweeps && move > parameters.settled_move; ++sweep) {
-    move = sweep_best_responses(deviations, sizes, true);
+    move = sweep_best_responses(deviations, sizes, /*skips_priced=*/true, response_parameters);
   }
   const double distance = compute_relative_norm(deviations.profile() - origin, sizes);
   // With one player, all equilibria have the same cost.
@@ -76,9 +69,9 @@ inline Sensitivity measure_sensitivity(Deviations deviations, const Vector& size
       std::abs(deviations.evaluate(0, deviations.get_action(0)) - original_cost) <=
           parameters.cost_tolerance * std::abs(original_cost);
   const bool is_settled = move <= parameters.settled_move;
-  const bool is_distant = distance > parameters.displacement / parameters.return_ratio;
-  // Best responses that cycle or creep may hide a direction in which they do not return at all.
-  const bool has_contracted = distance < parameters.displacement * parameters.min_contraction;
+  const bool is_distant = distance > parameters.max_return_distance;
+  // Best responses that cycle or converge slowly may hide a direction in which they never return.
+  const bool has_contracted = distance < parameters.displacement * parameters.contraction;
   const double amplification =
       has_contracted || is_settled ? distance / std::max(move, epsilon) : 1 / epsilon;
   return {.amplification = is_settled && !is_distant ? 1 : amplification,

@@ -5,6 +5,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/game/response/feasible_region.hpp>
 #include <nashkit/detail/game/response/player_problem.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -69,12 +70,11 @@ class Deviations {
   /// The minimisation of a player's Lagrangian over `region`, from an action and its value.
   [[nodiscard]] PlayerProblem make_problem(Index player, FeasibleRegion region,
                                            ActionSample start) {
-    const double charge =
-        game().layout().view(price_magnitudes_, player).dot(start.action.cwiseAbs());
+    const double charge = compute_charge_magnitude(player, start.action);
     PlayerProblem problem{[this, player](const Vector& action) { return evaluate(player, action); },
                           std::move(region), std::move(start),
                           game().layout().view(units_, player)};
-    problem.raise_resolution(PlayerProblem::rounding * charge);
+    problem.raise_resolution(relative_rounding * charge);
     return problem;
   }
 
@@ -91,7 +91,7 @@ class Deviations {
   /// A cost that is linear in the own action turns the least such error into a distant best
   /// response.
   [[nodiscard]] double compute_backward_error(Index player, const Vector& action, double gain) {
-    constexpr double perturbation = 1e-3;
+    constexpr double perturbation = 1e-3;  // relative to the sizes
     if (perturbed_.size() == 0) {
       Random random{1};
       perturbed_ =
@@ -102,8 +102,7 @@ class Deviations {
         evaluate_in(perturbed_, player, own) - evaluate_in(perturbed_, player, action);
     const double coupling =
         std::isfinite(perturbed_gain) ? std::abs(perturbed_gain - gain) / perturbation : 0;
-    return gain / (coupling +
-                   game().layout().view(price_magnitudes_, player).dot((action - own).cwiseAbs()));
+    return gain / (coupling + compute_charge_magnitude(player, action - own));
   }
 
  private:
@@ -121,6 +120,11 @@ class Deviations {
     VectorRef target_;
     Vector original_;
   };
+
+  /// The sum of the absolute terms of a linear charge.
+  [[nodiscard]] double compute_charge_magnitude(Index player, const Vector& change) const {
+    return change.cwiseAbs().dot(Vector{game().layout().view(price_magnitudes_, player)});
+  }
 
   double evaluate_in(Vector& profile, Index player, const Vector& action) {
     double value = compute_linear_charge(player, action - game().layout().view(profile_, player));

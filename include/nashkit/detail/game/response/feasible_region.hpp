@@ -7,8 +7,8 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/stencil.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/numerics/least_distance.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -18,6 +18,22 @@
 #include <vector>
 
 namespace nashkit::detail {
+
+/// The distance, in lengths, to which an unbounded set is searched.
+inline constexpr double unbounded_reach = 256;
+
+/// All distances are in lengths.
+struct CuttingPlaneParameters {
+  Index max_rounds = 40;
+  /// The oldest cut is dropped beyond `base_cuts + cuts_per_coordinate * dimension`.
+  Index base_cuts = 20;
+  Index cuts_per_coordinate = 4;
+  /// The spacing of the differences of a curved constraint.
+  double spacing = 1e-7;
+  /// A point this close to a curved set, or to a curved constraint, is feasible.
+  double set_tolerance = 1e-11;
+  double constraint_tolerance = 1e-12;
+};
 
 /// {u : normal' (u - point) <= limit}.
 struct HalfSpace {
@@ -48,16 +64,16 @@ class FeasibleRegion {
   /// hold.
   [[nodiscard]] double find_max_length(const Vector& point, const Vector& direction) const {
     double length = infinity;
-    const auto restrict = [&](double value, double change, double lower, double upper) {
+    const auto limit_length = [&](double value, double change, double lower, double upper) {
       if (change != 0 && lower < upper) {
         length = std::min(length, ((change > 0 ? upper : lower) - value) / change);
       }
     };
     for (Index k = 0; k < point.size(); ++k) {
-      restrict(point[k], direction[k], polyhedron_.lower[k], polyhedron_.upper[k]);
+      limit_length(point[k], direction[k], polyhedron_.lower[k], polyhedron_.upper[k]);
     }
     for (const Polyhedron::Row& row : polyhedron_.rows) {
-      restrict(row.evaluate(point), row.evaluate(direction), row.lower, row.upper);
+      limit_length(row.evaluate(point), row.evaluate(direction), row.lower, row.upper);
     }
     return std::max(length, 0.0);
   }
@@ -81,23 +97,23 @@ class FeasibleRegion {
   /// Distances are in units of `lengths`. It is the nearest point if the region is a polyhedron.
   [[nodiscard]] std::optional<Vector> project(Vector target, const Vector& lengths,
                                               const std::vector<HalfSpace>& half_spaces = {}) {
-    constexpr int max_cut_rounds = 40;
-    const Vector metric = lengths.cwiseAbs2();
+    const Vector metric = lengths.cwiseProduct(lengths);
     if (half_spaces.empty() && !has_shared_rows_ && !excess_) {
       set_.set.project(target, metric);
       return target;
     }
-    for (int round = 0; round < max_cut_rounds && project_on_cuts(target, lengths, half_spaces);
-         ++round) {
+    for (Index round = 0;
+         round < parameters.max_rounds && project_on_cuts(target, lengths, half_spaces); ++round) {
       Vector inside = target;
       set_.set.project(inside, metric);
       const bool is_outside =
-          !polyhedron_.is_exact && compute_relative_norm(target - inside, lengths) > 1e-11;
+          !polyhedron_.is_exact &&
+          compute_relative_norm(target - inside, lengths) > parameters.set_tolerance;
       if (is_outside) {
         add_cut({.normal = (target - inside).cwiseQuotient(metric), .point = inside});
       }
       if (!meets_curved_constraints(inside)) {
-        if (!add_curved_cuts(inside, lengths.cwiseMin(inside.cwiseAbs().cwiseMax(1.0)))) {
+        if (!add_curved_cuts(inside, lengths)) {
           break;
         }
       } else if (!is_outside || !has_shared_rows_) {
@@ -108,33 +124,35 @@ class FeasibleRegion {
   }
 
  private:
+  static constexpr CuttingPlaneParameters parameters{};
+
   void add_cut(HalfSpace cut) {
-    if (std::ssize(cuts_) > 20 + 4 * cut.point.size()) {
+    if (std::ssize(cuts_) >
+        parameters.base_cuts + parameters.cuts_per_coordinate * cut.point.size()) {
       cuts_.erase(cuts_.begin());
     }
     cuts_.push_back(std::move(cut));
   }
 
   /// Linearises the violated curved constraints. Returns false if they are not finite.
-  bool add_curved_cuts(const Vector& point, const Vector& lengths) {
-    const Stencil stencil{set_, point, 1e-7 * lengths};
-    const Vector values = excess_(point);
-    Vector sample = point;
-    stencil.write_pivot(1, sample);
-    const Vector pivot_values = excess_(sample);
-    Matrix slopes = Matrix::Zero(point.size(), values.size());
-    for (Index k = 0; k < point.size(); ++k) {
-      if (stencil.is_sampled(k)) {
-        stencil.write_sample(k, 1, sample);
-        slopes.row(k) = (excess_(sample) - pivot_values) / stencil.get_step(k);
-      }
+  bool add_curved_cuts(const Vector& point, Vector lengths) {
+    for (Index k = 0; k < lengths.size(); ++k) {
+      lengths[k] = std::min(lengths[k], std::max(std::abs(point[k]), 1.0));
     }
+    const Stencil stencil{set_, point, parameters.spacing * lengths};
+    const Vector values = excess_(point);
+    Vector pivot = point;
+    stencil.write_pivot(1, pivot);
+    const Vector pivot_values = excess_(pivot);
+    const Matrix slopes = stencil.differentiate(values.size(), [&](const Vector& sample) -> Vector {
+      return excess_(sample) - pivot_values;
+    });
     tolerances_.resize(values.size());
     for (Index row = 0; row < values.size(); ++row) {
-      stencil.complete_slopes(slopes.col(row));
-      tolerances_[row] = 1e-12 * lengths.dot(slopes.col(row).cwiseAbs());
+      Vector normal = slopes.col(row);
+      tolerances_[row] = parameters.constraint_tolerance * normal.cwiseAbs().dot(lengths);
       if (values[row] > 0) {
-        add_cut({.normal = slopes.col(row), .point = point, .limit = -values[row]});
+        add_cut({.normal = std::move(normal), .point = point, .limit = -values[row]});
       }
     }
     return all_finite(slopes) && all_finite(values);
@@ -160,7 +178,7 @@ class FeasibleRegion {
           value += coefficient * target[column];
           magnitude += std::abs(coefficient) * (std::abs(target[column]) + lengths[column]);
         }
-        solver_.limit(count++, sign * (limit - value), 16 * epsilon * magnitude);
+        solver_.limit(count++, sign * (limit - value), 2 * relative_rounding * magnitude);
       }
     };
     for (Index k = 0; k < dimension; ++k) {

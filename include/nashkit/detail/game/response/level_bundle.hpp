@@ -14,33 +14,54 @@
 namespace nashkit::detail {
 
 struct LevelBundleParameters {
-  double sample_distance = 300;  ///< The least distance of a cut from the best point, in spacings.
-  double jitter = 30;  ///< A random offset, in spacings, that keeps differences off a kink.
-  double min_decrease = 1e-12;  ///< Relative to the change of the cost over one length.
-  double factor = 4;            ///< By which the target decrease grows or shrinks.
-  double max_step = 4;          ///< In lengths.
-  Index null_steps = 3;         ///< For each coordinate, before the target decrease shrinks.
-  Index last_null_steps = 20;   ///< The same before the search gives up.
+  /// The least distance of a cut from the best point, in spacings.
+  double sample_distance = 300;
+  /// The random offset, in spacings, that keeps differences off a kink.
+  double jitter = 30;
   Index max_jitter_attempts = 4;
+  /// The least target decrease, relative to the change of the cost over one length, and in
+  /// resolutions of the cost.
+  double min_relative_decrease = 1e-12;
+  double min_resolved_decrease = 4;
+  /// A target within this factor of the least is the last.
+  double last_level_ratio = 1.5;
+  /// The target decrease grows or shrinks by this factor.
+  double level_factor = 4;
+  /// A serious step achieves this fraction of the target decrease.
+  double serious_step_fraction = 0.5;
+  /// The longest step, in lengths.
+  double max_step = 4;
+  /// A step to an infinite cost is divided by `backtrack_factor`, down to this fraction.
+  double min_step_fraction = 1e-6;
+  double backtrack_factor = 4;
+  /// The limits for each coordinate: null steps before the target shrinks, null steps at the last
+  /// target, iterations, and cuts beyond `base_cuts`.
+  Index null_steps = 3;
+  Index last_null_steps = 20;
   Index iterations_per_coordinate = 150;
+  Index cuts_per_coordinate = 12;
+  Index base_cuts = 20;
+  /// The error of a cut's slope, in resolutions of the cost for each spacing.
+  double slope_error = 0.25;
 };
 
 /// A level bundle method [Lemarechal1995], for convex costs with kinks in any direction. It steps
-/// to the nearest point at which all the cuts promise a target decrease. If there is no such point
+/// to the nearest point at which all the cuts predict a target decrease. If there is no such point
 /// for the smallest target, the best point is a minimum.
 class LevelBundle {
  public:
   explicit LevelBundle(PlayerProblem& problem, const LevelBundleParameters& parameters = {})
       : problem_{problem}, parameters_{parameters} {}
 
-  /// Returns false if it ran out of iterations.
+  /// Returns false if it ran out of iterations, or ended at the sufficient distance.
   bool run() {
     const Index dimension = problem_.dimension();
     const double initial_cost = problem_.best().cost;
     add_cut(problem_.best().action);
     double decrease = 0;
     Index null_steps = 0;
-    for (Index iteration = 0; iteration < parameters_.iterations_per_coordinate * (dimension + 2);
+    for (Index iteration = 0; iteration < parameters_.iterations_per_coordinate * (dimension + 2) &&
+                              !problem_.has_moved_sufficiently();
          ++iteration) {
       if (cuts_.empty()) {
         return true;
@@ -50,28 +71,32 @@ class LevelBundle {
       const double variation =
           std::max(initial_cost - center.cost, cuts_.back().normal.cwiseAbs().dot(lengths));
       const double min_decrease =
-          std::max(4 * problem_.resolution(), parameters_.min_decrease * variation);
+          std::max(parameters_.min_resolved_decrease * problem_.resolution(),
+                   parameters_.min_relative_decrease * variation);
       decrease = std::max(decrease, min_decrease);
       const std::optional<Vector> target =
           problem_.region().project(center.action, lengths, make_level_set(decrease));
-      const bool is_last_level = decrease <= 1.5 * min_decrease;
-      const bool is_out_of_reach =
+      const bool is_last_level = decrease <= parameters_.last_level_ratio * min_decrease;
+      const bool is_unattainable =
           !target || compute_relative_norm(*target - center.action, lengths) > parameters_.max_step;
-      if (is_out_of_reach ||
+      if (is_unattainable ||
           null_steps > (is_last_level ? parameters_.last_null_steps : parameters_.null_steps) *
                            (dimension + 2)) {
         if (is_last_level) {
-          return is_out_of_reach;
+          return is_unattainable;
         }
-        decrease /= parameters_.factor;
+        decrease /= parameters_.level_factor;
         null_steps = 0;
         continue;
       }
       const ActionSample trial =
           evaluate_toward(center.action, extend_step(center.action, *target, lengths));
-      problem_.offer(trial);
-      if (trial.cost <= center.cost - 0.5 * decrease) {
-        decrease = parameters_.factor * std::max(decrease, center.cost - trial.cost);
+      if (trial.cost == infinity && problem_.evaluate(center.action).cost == infinity) {
+        return false;  // the cost has become infinite everywhere, as when `learn` pauses
+      }
+      problem_.update_best(trial);
+      if (trial.cost <= center.cost - parameters_.serious_step_fraction * decrease) {
+        decrease = parameters_.level_factor * std::max(decrease, center.cost - trial.cost);
         null_steps = 0;
       } else {
         add_cut(trial.action);
@@ -85,19 +110,23 @@ class LevelBundle {
   /// Lengthens a step to `sample_distance`, so that its cut lies clearly on one side of a kink.
   [[nodiscard]] Vector extend_step(const Vector& from, const Vector& to,
                                    const Vector& lengths) const {
-    const double distance = compute_relative_norm(to - from, problem_.compute_spacing());
+    const Vector step = to - from;
+    const double distance = compute_relative_norm(step, problem_.compute_spacing());
     if (distance == 0 || distance >= parameters_.sample_distance) {
       return to;
     }
     return problem_.region()
-        .project(from + parameters_.sample_distance / distance * (to - from), lengths)
+        .project(from + parameters_.sample_distance / distance * step, lengths)
         .value_or(to);
   }
 
   [[nodiscard]] ActionSample evaluate_toward(const Vector& from, const Vector& to) const {
+    const Vector step = to - from;
     ActionSample sample = problem_.evaluate(to);
-    for (double length = 0.25; sample.cost == infinity && length > 1e-6; length /= 4) {
-      sample = problem_.evaluate(from + length * (to - from));
+    for (double length = 1 / parameters_.backtrack_factor;
+         sample.cost == infinity && length > parameters_.min_step_fraction;
+         length /= parameters_.backtrack_factor) {
+      sample = problem_.evaluate(from + length * step);
     }
     return sample;
   }
@@ -112,7 +141,8 @@ class LevelBundle {
         break;
       }
     }
-    if (std::ssize(cuts_) > 12 * problem_.dimension() + 20) {
+    if (std::ssize(cuts_) >
+        parameters_.cuts_per_coordinate * problem_.dimension() + parameters_.base_cuts) {
       cuts_.erase(cuts_.begin());
     }
   }
@@ -127,7 +157,7 @@ class LevelBundle {
       const Vector offset = center.action - cut.point;
       const double distance = compute_relative_norm(offset, spacing);
       const double gap = std::abs(center.cost - cut.limit - cut.normal.dot(offset)) +
-                         problem_.resolution() * distance / 4;
+                         parameters_.slope_error * problem_.resolution() * distance;
       half_spaces.push_back(
           {.normal = cut.normal,
            .point = center.action,

@@ -13,14 +13,25 @@
 
 namespace nashkit::detail {
 
+/// All distances are in lengths of the coordinate.
 struct LineScanParameters {
-  double min_distance = 1e-9;  ///< Distances are relative to the coordinate's length.
-  double reference_distance =
-      1.0 / 16;  ///< Where the cost's variation is read, and the scan gets denser.
-  double unbounded_reach = 256;
-  Index uniform_count = 8;  ///< Of the samples on each side.
+  /// The cost's variation is read at this distance. Nearer samples approach the point by
+  /// `distance_factor`, down to `min_distance`.
+  double reference_distance = 1.0 / 16;
+  double distance_factor = 8;
+  double min_distance = 1e-9;
+  /// A sample at this fraction of the reference distance shows whether a cost is a penalty.
+  double penalty_test_fraction = 0.999;
+  /// A side with less room is not sampled.
+  double min_extent = 1e-12;
+  /// The number of evenly spaced samples on each side.
+  Index uniform_count = 8;
+  /// Samples approach an end, or 0, down to this fraction of the nominal length there.
+  double min_end_distance = 0.25;
+  /// The slope at an end is read at this fraction of the way to the next sample.
+  double end_slope_fraction = 1e-5;
   Index max_refined_minima = 3;
-  Index max_refinements = 80;  ///< For each minimum.
+  Index max_refinements_per_minimum = 80;
 };
 
 /// A search over the whole feasible extent of one coordinate, at distances that grow geometrically
@@ -57,7 +68,7 @@ class LineScan {
   double evaluate(double position) {
     const ActionSample sample =
         problem_.evaluate(origin_.action + std::abs(position) * get_segment(position));
-    problem_.offer(sample);
+    problem_.update_best(sample);
     return sample.cost;
   }
 
@@ -65,18 +76,18 @@ class LineScan {
     const double length = lengths_[coordinate_];
     const double width = problem_.region().set().widths[coordinate_];
     Vector target = origin_.action;
-    target[coordinate_] += side * (width < infinity ? width : parameters_.unbounded_reach * length);
+    target[coordinate_] += side * (width < infinity ? width : unbounded_reach * length);
     segments_[side > 0 ? 1 : 0] =
         problem_.region().project(target, lengths_).value_or(origin_.action) - origin_.action;
     const double extent = get_extent(side);
-    if (!(extent > 1e-3 * parameters_.min_distance * length)) {
+    if (!(extent > parameters_.min_extent * length)) {
       return;
     }
     const auto add_sample = [&](double fraction) {
       samples_.push_back({.position = side * fraction, .value = evaluate(side * fraction)});
     };
     const double reference = std::min(parameters_.reference_distance * length / extent, 1.0);
-    add_sample(0.999 * reference);  // two samples show whether this is a constant penalty
+    add_sample(parameters_.penalty_test_fraction * reference);
     add_sample(reference);
     if (const double rise = std::abs(samples_.back().value - origin_.cost);
         rise < infinity && rise > 0) {
@@ -86,8 +97,9 @@ class LineScan {
     }
     const double size = working_length(origin_.action[coordinate_], width,
                                        std::min(1.0, problem_.units()[coordinate_]));
-    for (double fraction = reference / 8; fraction * extent > parameters_.min_distance * size;
-         fraction /= 8) {
+    for (double fraction = reference / parameters_.distance_factor;
+         fraction * extent > parameters_.min_distance * size;
+         fraction /= parameters_.distance_factor) {
       add_sample(fraction);
     }
     const double interval = 1 / static_cast<double>(parameters_.uniform_count);
@@ -103,7 +115,8 @@ class LineScan {
     const double anchor = to_zero > 0 && to_zero < 1 ? to_zero : 1;
     const double anchor_length = nominal_length(
         origin_.action[coordinate_] + side * anchor * extent, width, problem_.units()[coordinate_]);
-    for (double gap = anchor * interval / 2; gap * extent > anchor_length / 4; gap /= 2) {
+    for (double gap = anchor * interval / 2;
+         gap * extent > parameters_.min_end_distance * anchor_length; gap /= 2) {
       add_sample(anchor - gap);
     }
   }
@@ -121,20 +134,20 @@ class LineScan {
     const LineFunction function = [this](double position) { return evaluate(position); };
     for (const std::size_t j : minima) {
       refine_minimum(function, samples_[j - 1], samples_[j], samples_[j + 1], problem_.resolution(),
-                     parameters_.max_refinements);
+                     parameters_.max_refinements_per_minimum);
     }
     // A minimum may also lie between an end and its neighbour.
     for (const auto& [end, neighbor] :
          {std::pair<std::size_t, std::size_t>{0, 1}, {samples_.size() - 1, samples_.size() - 2}}) {
       if (samples_.size() > 1 && samples_[end].position != 0 &&
           samples_[end].value < samples_[neighbor].value) {
-        const double position =
-            std::lerp(samples_[end].position, samples_[neighbor].position, 1e-5);
+        const double position = std::lerp(samples_[end].position, samples_[neighbor].position,
+                                          parameters_.end_slope_fraction);
         if (const LineSample inner{.position = position, .value = evaluate(position)};
             inner.value < samples_[end].value) {
           refine_minimum(function, samples_[std::min(end, neighbor)], inner,
                          samples_[std::max(end, neighbor)], problem_.resolution(),
-                         parameters_.max_refinements);
+                         parameters_.max_refinements_per_minimum);
         }
       }
     }

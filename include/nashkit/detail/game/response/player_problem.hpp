@@ -6,7 +6,7 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/stencil.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/game/response/feasible_region.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <optional>
@@ -31,11 +31,8 @@ class PlayerProblem {
         best_{std::move(start)},
         units_{std::move(units)},
         spacing_{Vector::Constant(units_.size(), min_spacing)} {
-    raise_resolution(rounding * std::abs(best_.cost));
+    raise_resolution(relative_rounding * std::abs(best_.cost));
   }
-
-  /// The relative error of a computed cost.
-  static constexpr double rounding = 8 * epsilon;
 
   [[nodiscard]] FeasibleRegion& region() { return region_; }
   /// Replaces the cost by one that agrees with it wherever it is finite. Returns the old one.
@@ -51,9 +48,20 @@ class PlayerProblem {
   [[nodiscard]] double resolution() const { return resolution_; }
   /// The largest change of the cost over one length that has been seen near the best point.
   [[nodiscard]] double variation() const { return variation_; }
+  /// Whether every sample that `update_best` was given had the same cost.
+  [[nodiscard]] bool is_constant() const { return is_constant_; }
+  /// Lets the searches end once the best point has moved by `distance` lengths from here.
+  void set_sufficient_distance(double distance) {
+    origin_ = best_.action;
+    sufficient_moves_ = distance * compute_lengths();
+  }
+  [[nodiscard]] bool has_moved_sufficiently() const {
+    return origin_.size() > 0 &&
+           compute_relative_norm(best_.action - origin_, sufficient_moves_) > 1;
+  }
   void record_variation(double variation) {
     variation_ = std::max(variation_, variation);
-    raise_resolution(rounding * variation);
+    raise_resolution(relative_rounding * variation);
   }
   void raise_resolution(double resolution) { resolution_ = std::max(resolution_, resolution); }
 
@@ -67,7 +75,12 @@ class PlayerProblem {
   /// The spacing of differences along each coordinate.
   [[nodiscard]] Vector compute_spacing() const { return spacing_.cwiseProduct(compute_lengths()); }
   void set_relative_spacing(Index k, double spacing) {
-    spacing_[k] = std::clamp(spacing, min_spacing, 0.1);
+    spacing_[k] = std::clamp(spacing, min_spacing, max_spacing);
+  }
+
+  /// A feasible point near `target`, or the best point if there is none.
+  [[nodiscard]] Vector project(const Vector& target) {
+    return region_.project(target, compute_lengths()).value_or(best_.action);
   }
 
   /// The cost at a point that meets the linear constraints up to rounding. It does not change
@@ -79,8 +92,9 @@ class PlayerProblem {
   }
 
   /// Keeps a sample if it is better by more than the rounding of its own cost.
-  void offer(const ActionSample& sample) {
-    if (sample.cost < best_.cost - rounding * std::abs(sample.cost) / 4) {
+  void update_best(const ActionSample& sample) {
+    is_constant_ = is_constant_ && sample.cost == best_.cost;
+    if (sample.cost < best_.cost - relative_rounding * std::abs(sample.cost) / 4) {
       best_ = sample;
     }
   }
@@ -90,41 +104,54 @@ class PlayerProblem {
   /// kink.
   [[nodiscard]] std::optional<HalfSpace> linearize(const Vector& point, bool must_be_smooth) const {
     const Stencil stencil{region_.set(), point, compute_spacing()};
-    HalfSpace plane{.normal = Vector::Zero(dimension()), .point = point};
+    HalfSpace plane{.normal = {}, .point = point};
     stencil.write_pivot(1, plane.point);
     plane.limit = cost_(plane.point);
-    Vector sample = point;
-    Vector mean_step = Vector::Zero(dimension());
-    double largest_rise = 0;
-    for (Index k = 0; k < dimension() && plane.limit < infinity; ++k) {
-      if (stencil.is_sampled(k)) {
-        stencil.write_sample(k, 1, sample);
-        const double rise = cost_(sample) - plane.limit;
-        plane.normal[k] = rise / stencil.get_step(k);
-        mean_step += (sample - plane.point) / static_cast<double>(dimension());
-        largest_rise = std::max(largest_rise, std::abs(rise));
-      }
-    }
-    stencil.complete_slopes(plane.normal);
-    if (!std::isfinite(plane.limit + largest_rise) ||
-        (must_be_smooth &&
-         !(std::abs(cost_(plane.point + mean_step) - plane.limit - plane.normal.dot(mean_step)) <=
-           1e-5 * largest_rise + 2 * resolution_))) {
+    if (!std::isfinite(plane.limit)) {
       return std::nullopt;
+    }
+    Vector step_sum = Vector::Zero(dimension());
+    double largest_rise = 0;
+    plane.normal = stencil
+                       .differentiate(1,
+                                      [&](const Vector& sample) -> Vector {
+                                        const double rise = cost_(sample) - plane.limit;
+                                        step_sum += sample - plane.point;
+                                        largest_rise = std::max(largest_rise, std::abs(rise));
+                                        return Vector::Constant(1, rise);
+                                      })
+                       .col(0);
+    if (!all_finite(plane.normal)) {
+      return std::nullopt;
+    }
+    if (must_be_smooth) {
+      const double fraction = 1 / static_cast<double>(dimension());
+      const double error = cost_(plane.point + fraction * step_sum) - plane.limit -
+                           fraction * plane.normal.dot(step_sum);
+      if (!(std::abs(error) <= additivity_tolerance * largest_rise + 2 * resolution_)) {
+        return std::nullopt;
+      }
     }
     return plane;
   }
 
  private:
+  /// The bounds of the spacing, in lengths.
   static constexpr double min_spacing = 2e-9;
+  static constexpr double max_spacing = 0.1;
+  /// On a smooth cost, the rise along the mean step is the mean rise, to this relative error.
+  static constexpr double additivity_tolerance = 1e-5;
 
   ActionFunction cost_;
   FeasibleRegion region_;
   ActionSample best_;
   Vector units_;
   Vector spacing_;
+  Vector origin_;  // empty unless there is a sufficient distance
+  Vector sufficient_moves_;
   double resolution_ = 0;
   double variation_ = 0;
+  bool is_constant_ = true;
   Random random_{0};
 };
 

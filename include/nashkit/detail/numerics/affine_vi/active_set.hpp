@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/numerics/affine_vi/operators.hpp>
@@ -11,12 +12,19 @@
 namespace nashkit::detail {
 
 struct ActiveSetParameters {
-  double final_penalty = 1e6;  ///< The proximal weight is its inverse.
+  /// The proximal weight is the inverse of the penalty.
+  double final_penalty = 1e6;
   double penalty_growth = 100;
   Index max_multiplier_updates = 40;
-  double min_progress = 0.5;  ///< Of the residual in one update, once the active set is fixed.
-  double stagnation_factor =
-      1e3;  ///< A residual that stagnates within this many tolerances is accepted.
+  /// At the final penalty, a residual stagnates if an update leaves this fraction of it.
+  double min_progress = 0.5;
+  /// A residual that stagnates within this many tolerances is accepted.
+  double stagnation_factor = 1e3;
+  /// The line search divides the step by `backtrack_factor` until it brackets the root, down to
+  /// `min_length`, and then bisects to `length_tolerance`.
+  double backtrack_factor = 8;
+  double min_length = 1e-30;
+  double length_tolerance = 1e-3;
 };
 
 /// The proximal method of multipliers, with each subproblem solved by semismooth Newton steps,
@@ -130,11 +138,11 @@ class ActiveSetMethod {
     if (slope >= 0 || !is_past_root(above)) {
       return 1;
     }
-    while (above - below > 1e-3 * above && above > 1e-30) {
-      const double middle = below > 0 ? (below + above) / 2 : above / 8;
+    while (above - below > parameters_.length_tolerance * above && above > parameters_.min_length) {
+      const double middle = below > 0 ? (below + above) / 2 : above / parameters_.backtrack_factor;
       (is_past_root(middle) ? above : below) = middle;
     }
-    return std::min(above, 1 - 1e-9);
+    return std::min(above, std::nextafter(1.0, 0.0));  // 1 means that no root was passed
   }
 
   const AffineVi& problem_;

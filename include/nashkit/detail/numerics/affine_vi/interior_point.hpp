@@ -11,12 +11,17 @@ namespace nashkit::detail {
 
 struct InteriorPointParameters {
   Index max_iterations = 60;
-  double boundary_fraction = 0.995;  ///< Of the step to the boundary that is taken.
-  double shift = 1e-8;               ///< Regularises directions without curvature.
-  double warm_distance = 0.1;  ///< Of a warm start from the boundary, relative to the rows' scales.
-  double warm_margin = 0.2;    ///< It leaves out rows with more slack.
+  /// A step goes this fraction of the way to the boundary.
+  double boundary_fraction = 0.995;
+  /// It regularises directions without curvature.
+  double shift = 1e-8;
+  /// A warm start is this far from the boundary, relative to the rows' scales, and leaves out rows
+  /// with more slack than `warm_margin`.
+  double warm_distance = 0.1;
+  double warm_margin = 0.2;
   double equality_penalty = 1e7;
-  double max_multiplier = 1e12;  ///< Relative to the start. Beyond it the rows seem infeasible.
+  /// If the complementarity grows by this factor, the rows seem infeasible.
+  double max_complementarity = 1e12;
 };
 
 /// Mehrotra's predictor-corrector method [Mehrotra1992] for an affine variational inequality, from
@@ -63,7 +68,7 @@ class InteriorPointMethod {
   [[nodiscard]] bool reduce(double reduction) {
     while (std::max(compute_complementarity(0), infeasibility_) > reduction) {
       if (++iteration_count_ > parameters_.max_iterations || !take_step() ||
-          !(compute_complementarity(0) < parameters_.max_multiplier)) {
+          !(compute_complementarity(0) < parameters_.max_complementarity)) {
         return false;
       }
     }

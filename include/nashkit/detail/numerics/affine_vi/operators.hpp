@@ -9,7 +9,7 @@ struct RowEntry {
   Index row;
   Index column;
   double value;
-  double priced_value;
+  double priced_value = 0;
 };
 
 /// The matrices of an affine variational inequality J x + q + C' y = 0, lower <= A x <= upper. C

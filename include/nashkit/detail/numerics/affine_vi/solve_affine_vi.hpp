@@ -11,17 +11,20 @@ namespace nashkit::detail {
 /// What is known about the multipliers that a solve starts from.
 enum class StartQuality : std::uint8_t {
   cold,   ///< Nothing, and factorising all rows is cheap.
-  rough,  ///< Little, or factorising all rows may be dear.
+  rough,  ///< Little, or factorising all rows may be expensive.
   warm,   ///< They solve a problem with a similar active set.
   close,  ///< They probably have the right active set.
 };
 
 struct AffineViParameters {
-  Index close_start_steps = 3;  ///< Active-set changes before a close start counts as warm.
+  /// After so many changes of the active set, a close start counts as warm.
+  Index close_start_steps = 3;
+  /// The limit on those changes from a rough start, and the first penalty.
   Index rough_start_steps = 40;
   double rough_penalty = 10;
-  double first_reduction =
-      1e-9;  ///< Of the interior-point method, before the active set is guessed.
+  /// The interior-point method reduces its residual by these factors before the first and each
+  /// further guess of the active set.
+  double first_reduction = 1e-9;
   double further_reduction = 1e-3;
   Index guess_count = 2;
   Index steps_per_guess = 6;

@@ -12,6 +12,13 @@
 
 namespace nashkit::detail {
 
+struct SparseOperatorParameters {
+  /// A factorisation with more operations for each entry costs more than an iterative solve.
+  double max_operations_per_entry = 500;
+  /// The analysed pattern is kept while it has at most this multiple of the rows that are needed.
+  double max_pattern_excess = 1.25;
+};
+
 /// Sparse matrices, factored as the augmented system [J + D, C'; A, -1 / weights] of the rows with
 /// positive weights. A dense row then causes no fill. Rows with no structure do, and if J is
 /// diagonal they are solved iteratively.
@@ -19,8 +26,9 @@ template <class Factorization = SparseLdu<>>
 class SparseOperators final : public AffineOperators {
  public:
   SparseOperators(Index size, std::vector<RowEntry> jacobian, Index row_count,
-                  std::vector<RowEntry> entries)
-      : size_{size},
+                  std::vector<RowEntry> entries, const SparseOperatorParameters& parameters = {})
+      : parameters_{parameters},
+        size_{size},
         row_count_{row_count},
         jacobian_{std::move(jacobian)},
         entries_{std::move(entries)} {}
@@ -63,9 +71,6 @@ class SparseOperators final : public AffineOperators {
   }
 
  private:
-  /// About the cost of an iterative solve.
-  static constexpr double max_operations_per_entry = 500;
-
   [[nodiscard]] bool factor(double shift, const Vector& weights) override {
     const bool is_new_pattern = select_rows(weights);
     Vector diagonal = Vector::Ones(augmented_size_);
@@ -97,12 +102,12 @@ class SparseOperators final : public AffineOperators {
     }
     if (is_new_pattern && !is_iterative_) {
       factorization_.analyze(augmented_size_, off_diagonal_);
-      is_iterative_ = may_iterate &&
-                      factorization_.count_operations() >
-                          max_operations_per_entry * static_cast<double>(weighted.size() + size_) &&
-                      std::ranges::all_of(entries_, [](const RowEntry& entry) {
-                        return entry.value == entry.priced_value;
-                      });
+      is_iterative_ =
+          may_iterate &&
+          factorization_.count_operations() >
+              parameters_.max_operations_per_entry * static_cast<double>(weighted.size() + size_) &&
+          std::ranges::all_of(
+              entries_, [](const RowEntry& entry) { return entry.value == entry.priced_value; });
     }
     if (is_iterative_) {
       iteration_.reset(diagonal.head(size_), augmented_size_ - size_, std::move(weighted));
@@ -120,7 +125,8 @@ class SparseOperators final : public AffineOperators {
       count += weights[row] > 0 ? 1 : 0;
       is_covered = is_covered && (weights[row] == 0 || positions_[row] >= 0);
     }
-    if (is_covered && 4 * (augmented_size_ - size_) <= 5 * count) {
+    if (is_covered && static_cast<double>(augmented_size_ - size_) <=
+                          parameters_.max_pattern_excess * static_cast<double>(count)) {
       return false;
     }
     augmented_size_ = size_;
@@ -131,6 +137,7 @@ class SparseOperators final : public AffineOperators {
     return true;
   }
 
+  SparseOperatorParameters parameters_;
   Index size_;
   Index row_count_;
   std::vector<RowEntry> jacobian_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
@@ -9,18 +10,22 @@
 
 namespace nashkit::detail {
 
+/// A generous bound on the relative rounding error of a computed value.
+inline constexpr double relative_rounding = 8 * epsilon;
+
 /// The points of one player's finite differences, all inside its set. Sample k is at
 /// point + offset + step_k, and the pivot at point + offset. On a box the offset is 0, and a step
-/// turns away from a near bound. On other sets it makes room for the steps, which follow the affine
-/// hull. A fraction scales both, so that extrapolation to fraction 0 gives the slope at the point.
+/// points away from a near bound. On other sets the offset makes room for the steps, which follow
+/// the affine hull. A fraction scales both, so that extrapolation to fraction 0 gives the slope at
+/// the point.
 class Stencil {
  public:
   Stencil(const ActionSet& set, const VectorView& point, const VectorView& spacing)
       : set_{set}, point_{point}, steps_{spacing} {
     if (set.polyhedron.is_box()) {
       for (Index k = 0; k < point.size(); ++k) {
-        const double length = std::min(std::max(spacing[k], 4096 * epsilon * std::abs(point[k])),
-                                       0.499 * set.widths[k]);
+        const double length = std::min(std::max(spacing[k], min_relative_step * std::abs(point[k])),
+                                       max_width_fraction * set.widths[k]);
         const double sample =
             point[k] + (point[k] + length > set.polyhedron.upper[k] ? -length : length);
         steps_[k] = sample - point[k];
@@ -29,7 +34,7 @@ class Stencil {
     }
     Vector pivot = point;
     fit_probe_in_set(set.set, set.widths, pivot, steps_);
-    if (compute_relative_norm(pivot - point_, steps_) > 1e-6) {
+    if (compute_relative_norm(pivot - point_, steps_) > min_offset) {
       offset_ = pivot - point_;
     }
     // In a plane, the slopes sum to 0 along its normal, which gives one of them without a play.
@@ -39,9 +44,10 @@ class Stencil {
     normal_[last] = -steps_[last];
     set.set.flatten(normal_, steps_);
     normal_[last] += steps_[last];
-    implied_ = normal_[last] > 1e-3 * steps_[last] ? last : -1;
+    implied_ = normal_[last] > min_normal_fraction * steps_[last] ? last : -1;
   }
 
+  [[nodiscard]] const Vector& steps() const { return steps_; }
   /// The signed step along coordinate k, or 0 if the coordinate is fixed.
   [[nodiscard]] double get_step(Index k) const { return steps_[k]; }
   [[nodiscard]] bool is_sampled(Index k) const { return steps_[k] != 0 && k != implied_; }
@@ -81,13 +87,46 @@ class Stencil {
     }
   }
 
+  /// The transposed Jacobian of a function with `output_count` outputs. `difference(sample)` is its
+  /// change from the pivot to a sample. It stops at the first change that is not finite.
+  [[nodiscard]] Matrix differentiate(Index output_count,
+                                     const std::function<Vector(const Vector&)>& difference) const {
+    Matrix slopes = Matrix::Zero(steps_.size(), output_count);
+    Vector sample(steps_.size());
+    for (Index k = 0; k < steps_.size(); ++k) {
+      if (is_sampled(k)) {
+        write_sample(k, 1, sample);
+        const Vector change = difference(sample);
+        for (Index output = 0; output < output_count; ++output) {
+          slopes(k, output) = change[output] / steps_[k];
+        }
+        if (!all_finite(change)) {
+          return slopes;
+        }
+      }
+    }
+    for (Index output = 0; output < output_count && implied_ >= 0; ++output) {
+      complete_slopes(slopes.col(output));
+    }
+    return slopes;
+  }
+
  private:
+  /// A shorter step, relative to the coordinate, would lose too many digits.
+  static constexpr double min_relative_step = 4096 * epsilon;
+  /// Below 1/2, so that a step fits on one side of any point.
+  static constexpr double max_width_fraction = 0.499;
+  /// A smaller offset, in steps, is the rounding error of the set's `inset`.
+  static constexpr double min_offset = 1e-6;
+  /// A slope is implied only if this fraction of its step is normal to the affine hull.
+  static constexpr double min_normal_fraction = 1e-3;
+
   ActionSet set_;
   Vector point_;
   Vector steps_;
-  Vector offset_;  // empty if 0
-  Vector normal_;  // empty on a box
-  Index implied_ = -1;
+  Vector offset_;       // empty if 0
+  Vector normal_;       // empty on a box
+  Index implied_ = -1;  // the coordinate whose slope the others imply, or -1
 };
 
 }  // namespace nashkit::detail

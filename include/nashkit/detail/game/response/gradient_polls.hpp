@@ -3,22 +3,35 @@
 #include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/game/check/verdict.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/kkt_system.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/layout.hpp>
 #include <optional>
-#include <utility>
 
 namespace nashkit::detail {
 
+/// All distances are in lengths.
 struct GradientPollParameters {
-  Index max_groups = 8;    ///< Coordinates with the same index modulo this move together.
-  double reach = 4;        ///< In lengths.
-  double min_move = 1e-9;  ///< In lengths. A shorter one is a rounding error of the projection.
-  Index sample_count = 8;  ///< On each side, if the map is not affine.
+  /// Coordinates whose indices are equal modulo this count move together.
+  Index group_count = 8;
+  /// The length of a move along an unbounded coordinate.
+  double unbounded_distance = 4;
+  /// A shorter move is a rounding error of the projection.
+  double min_move = 1e-9;
+  /// The map is affine along a move if its change at `inner_fraction` of the move is proportional,
+  /// to this relative error.
+  double affine_tolerance = 1e-6;
+  double inner_fraction = 1.0 / 3;
+  /// If it is not, there are so many polls on each side.
+  Index sample_count = 8;
+  /// A slope may be off by this many tolerances of its variation, plus `slope_rounding` times its
+  /// value.
+  double slope_tolerance = 10;
+  double slope_rounding = 1e-12;
   Index quadrature_intervals = 64;
   Index max_confirmations = 8;
 };
@@ -34,24 +47,27 @@ struct Deviation {
 /// alone.
 class GradientPolls {
  public:
-  /// `field` is that at the profile, and `slope_tolerances` are the errors that it may have.
-  /// `map` must hold that evaluation.
-  GradientPolls(const GameMap& map, const Candidate& candidate, const Vector& field,
-                Vector slope_tolerances, const GradientPollParameters& parameters = {})
-      : map_{map.omit_linear_rows()},
-        candidate_{candidate},
-        field_{field},
-        linear_part_{field - map_.compute_field(candidate.multipliers)},
-        slope_tolerances_{std::move(slope_tolerances)},
-        parameters_{parameters} {}
+  explicit GradientPolls(const KktSystem& system, const GradientPollParameters& parameters = {})
+      : map_{system.map().omit_linear_rows()},
+        candidate_{system.candidate()},
+        field_{system.iterate().field},
+        linear_part_{field_ - map_.compute_field(candidate_.multipliers)},
+        slope_tolerances_{parameters.slope_tolerance * system.tolerance() * system.variations()},
+        parameters_{parameters} {
+    for (Index k = 0; k < slope_tolerances_.size(); ++k) {
+      slope_tolerances_[k] += parameters.slope_rounding * std::abs(field_[k]);
+    }
+  }
 
   [[nodiscard]] std::optional<Deviation> find_deviation() {
     for (Index group = 0;
-         group < std::min(parameters_.max_groups, candidate_.profile.size()) && !deviation_;
+         group < std::min(parameters_.group_count, candidate_.profile.size()) && !deviation_;
          ++group) {
       const Vector move = make_move(group, 1);
       const Vector change = poll(move, 1);
-      if (!((change - 3 * poll(move, 1.0 / 3)).norm() <= 1e-6 * change.norm())) {
+      const Vector nonlinear_change =
+          change + (-1 / parameters_.inner_fraction) * poll(move, parameters_.inner_fraction);
+      if (!(nonlinear_change.norm() <= parameters_.affine_tolerance * change.norm())) {
         const Vector opposite = make_move(group, -1);
         for (Index sample = 1; sample <= parameters_.sample_count; ++sample) {
           poll(move, static_cast<double>(sample) / static_cast<double>(parameters_.sample_count));
@@ -72,16 +88,17 @@ class GradientPolls {
     const Vector lengths = compute_lengths(profile, game.widths, map_.units());
     Vector move = profile;
     for (Index player = 0; player < game.layout().parts(); ++player) {
-      // A projection onto a polytope is dear, so all its coordinates are in one group.
+      // A projection onto a polytope is expensive, so all its coordinates are in one group.
       const Polyhedron& polyhedron = game.polyhedra[player];
       const Index offset = game.layout().offset(player);
       bool has_moved = false;
       for (Index own = 0, k = offset; own < polyhedron.lower.size(); ++own, ++k) {
-        if ((polyhedron.rows.size() > 1 ? player : k) % parameters_.max_groups == group) {
+        if ((polyhedron.rows.size() > 1 ? player : k) % parameters_.group_count == group) {
           const bool is_upper_farther =
               polyhedron.upper[own] - profile[k] >= profile[k] - polyhedron.lower[own];
           move[k] += (is_upper_farther ? side : -side) *
-                     (game.widths[k] < infinity ? game.widths[k] : parameters_.reach * lengths[k]);
+                     (game.widths[k] < infinity ? game.widths[k]
+                                                : parameters_.unbounded_distance * lengths[k]);
           has_moved = true;
         }
       }
@@ -90,23 +107,31 @@ class GradientPolls {
       }
     }
     move -= profile;
-    return (move.array().abs() > parameters_.min_move * lengths.array()).select(move, 0.0);
+    for (Index k = 0; k < move.size(); ++k) {
+      move[k] = std::abs(move[k]) > parameters_.min_move * lengths[k] ? move[k] : 0;
+    }
+    return move;
   }
 
   /// The field at a profile, or infinities.
   Vector evaluate(Vector profile) {
     map_.game().clamp_to_bounds(profile);
-    return map_.evaluate(profile)
-               ? Vector{map_.compute_field(candidate_.multipliers) + linear_part_}
-               : Vector{Vector::Constant(field_.size(), infinity)};
+    if (!map_.evaluate(profile)) {
+      return Vector::Constant(field_.size(), infinity);
+    }
+    Vector field = map_.compute_field(candidate_.multipliers);
+    field += linear_part_;
+    return field;
   }
 
   /// A player's slope along its move, plus the error that this may have.
   [[nodiscard]] double compute_slope(Index player, const Vector& field, const Vector& move) const {
     const Layout& layout = map_.game().layout();
-    const auto own = layout.view(move, player);
-    return own.dot(layout.view(field, player)) +
-           own.cwiseAbs().dot(layout.view(slope_tolerances_, player));
+    double slope = 0;
+    for (Index k = layout.offset(player); k < layout.offset(player + 1); ++k) {
+      slope += move[k] * field[k] + std::abs(move[k]) * slope_tolerances_[k];
+    }
+    return slope;
   }
 
   /// Returns the change of the field along a fraction of the move.
@@ -116,18 +141,21 @@ class GradientPolls {
                            confirmation_count_ < parameters_.max_confirmations;
          ++player) {
       if (compute_slope(player, field, move) < 0) {
-        confirm(player, move, fraction);
+        confirm_deviation(player, move, fraction);
       }
     }
-    return (field - field_).head(move.size());
+    Vector change = field - field_;
+    return change.head(move.size());
   }
 
-  void confirm(Index player, const Vector& move, double fraction) {
+  /// Integrates the gradient along the move of this player alone, by the midpoint rule.
+  void confirm_deviation(Index player, const Vector& move, double fraction) {
     const Layout& layout = map_.game().layout();
     Vector profile = candidate_.profile;
+    const Vector origin = layout.view(profile, player);
+    const Vector own_move = layout.view(move, player);
     const auto compute_slope_at = [&](double position) {
-      layout.slice(profile, player) =
-          layout.view(candidate_.profile, player) + position * layout.view(move, player);
+      layout.slice(profile, player) = Vector{origin + position * own_move};
       return compute_slope(player, evaluate(profile), move);
     };
     ++confirmation_count_;
@@ -147,8 +175,8 @@ class GradientPolls {
 
   GameMap map_;
   const Candidate& candidate_;
-  Vector field_;
-  Vector linear_part_;  // of the field
+  const Vector& field_;
+  Vector linear_part_;  // what the linear rows add to the field
   Vector slope_tolerances_;
   GradientPollParameters parameters_;
   std::optional<Deviation> deviation_;

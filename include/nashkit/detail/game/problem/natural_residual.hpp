@@ -2,26 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
 #include <nashkit/detail/numerics/update_multiplier.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 
 namespace nashkit::detail {
 
-/// Actions and multipliers z = (a, y), with the field F = (M(a) + Dg(a)' y, -g(a)).
-struct Iterate {
-  Vector z;
-  Vector field;
-};
-
-inline Vector concatenate(const Vector& first, const Vector& second) {
-  Vector whole(first.size() + second.size());
-  whole.head(first.size()) = first;
-  whole.tail(second.size()) = second;
-  return whole;
+/// The inverse of each positive entry, and 0 for the others.
+inline Vector invert_positive(Vector values) {
+  for (Index k = 0; k < values.size(); ++k) {
+    values[k] = values[k] > 0 ? 1 / values[k] : 0;
+  }
+  return values;
 }
 
 /// The residual z - Prox[z - W F(z)], which is 0 exactly at the variational equilibria, for any
@@ -36,37 +33,42 @@ class NaturalResidual {
         inverse_roots_{weights_},
         sizes_{weights_} {}
 
+  /// The diagonal of W.
   [[nodiscard]] const Vector& weights() const { return weights_; }
+  /// The typical size of each coordinate of z.
   [[nodiscard]] const Vector& sizes() const { return sizes_; }
 
-  /// Sets the actions' weights and sizes. A multiplier's weight is then the inverse of how fast its
-  /// row responds to it.
+  /// Sets the actions' weights and sizes. A multiplier's weight is then the inverse of its row's
+  /// diagonal entry in Dg W Dg', and its size has the actions' mean square in the metric.
   void set_weights(const Vector& weights, const Vector& sizes, const GameMap& map) {
-    weights_.head(dimension_) = weights;
-    sizes_.head(dimension_) = sizes;
-    double energy = 0;
+    double mean_square = 0;
     for (Index k = 0; k < dimension_; ++k) {
-      energy +=
+      weights_[k] = weights[k];
+      sizes_[k] = sizes[k];
+      mean_square +=
           weights[k] > 0 ? sizes[k] * sizes[k] / (weights[k] * static_cast<double>(dimension_)) : 0;
     }
-    Vector responses = Vector::Zero(weights_.size() - dimension_);
+    mean_square = std::max(mean_square, std::numeric_limits<double>::min());
+    Vector diagonal = Vector::Zero(weights_.size() - dimension_);
     map.for_each_entry([&](const SharedConstraints::Entry& entry) {
-      responses[entry.row] += entry.value * entry.value * weights[entry.column];
+      diagonal[entry.row] += entry.value * entry.value * weights[entry.column];
     });
-    for (Index row = 0; row < responses.size(); ++row) {
+    for (Index row = 0; row < diagonal.size(); ++row) {
       double& weight = weights_[dimension_ + row];
-      weight = responses[row] > 0 ? 1 / responses[row] : std::max(weight, 1.0);
-      sizes_[dimension_ + row] = std::sqrt(weight * std::max(energy, 1e-300));
+      weight = diagonal[row] > 0 ? 1 / diagonal[row] : std::max(weight, 1.0);
+      sizes_[dimension_ + row] = std::sqrt(weight) * std::sqrt(mean_square);
     }
     for (Index k = 0; k < weights_.size(); ++k) {
       inverse_roots_[k] = weights_[k] > 0 ? 1 / std::sqrt(weights_[k]) : 0;
     }
   }
 
-  /// Scales a change in z, so that its Euclidean norm is its norm in the metric of W.
+  /// W^-1/2 change, whose Euclidean norm is the norm of the change in the metric.
   [[nodiscard]] Vector scale(const Vector& change) const {
     return change.cwiseProduct(inverse_roots_);
   }
+
+  [[nodiscard]] double compute_norm(const Vector& change) const { return scale(change).norm(); }
 
   /// The largest change in a coordinate, relative to its size.
   [[nodiscard]] double measure(const Vector& change) const {
@@ -82,8 +84,14 @@ class NaturalResidual {
     return z;
   }
 
+  /// z - W field.
+  [[nodiscard]] Vector take_free_step(const Vector& z, const Vector& field) const {
+    return z - weights_.cwiseProduct(field);
+  }
+
+  /// Prox[z - W field].
   [[nodiscard]] Vector take_step(const Vector& z, const Vector& field) const {
-    return apply_prox(z - weights_.cwiseProduct(field), weights_);
+    return apply_prox(take_free_step(z, field), weights_);
   }
 
   [[nodiscard]] Vector compute(const Iterate& at) const { return at.z - take_step(at.z, at.field); }
@@ -94,9 +102,9 @@ class NaturalResidual {
     Vector error = Vector::Zero(center.size());
     for (const double sign : {1.0, -1.0}) {
       Vector field = at.field;
+      // The signs alternate, because equal errors would cancel on a simplex.
       for (Index k = 0; k < dimension_; ++k) {
-        field[k] +=
-            (k % 2 == 0 ? sign : -sign) * uncertainty[k];  // equal signs would cancel on a simplex
+        field[k] += (k % 2 == 0 ? sign : -sign) * uncertainty[k];
       }
       error += (take_step(at.z, field) - center).cwiseAbs();
     }

@@ -5,9 +5,9 @@
 #include <iterator>
 #include <memory>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/analysis/solver/newton/jacobian_estimator.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
-#include <nashkit/detail/game/residual/natural_residual.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
+#include <nashkit/detail/game/problem/jacobian.hpp>
 #include <nashkit/detail/numerics/affine_vi/dense_operators.hpp>
 #include <nashkit/detail/numerics/affine_vi/operators.hpp>
 #include <nashkit/detail/numerics/affine_vi/problem.hpp>
@@ -21,38 +21,48 @@
 
 namespace nashkit::detail {
 
-struct AffineModelParameters {
-  double gradient_weight =
-      0.1;  ///< A coordinate without curvature is scaled by this fraction of its gradient.
-  double max_length_growth =
-      1e3;  ///< A coordinate near 0 is scaled by its width, up to this many lengths.
-  double tight_multiplier =
-      3;  ///< In typical values. An interior-point method recovers sooner from one too large.
-  Index max_small_dimension = 48;    ///< Up to it, dense matrices are always faster.
-  double min_density = 0.15;         ///< Above it, they are faster in any dimension.
-  double relative_tolerance = 1e-9;  ///< Of a solve, relative to its starting residual.
+struct LinearizationParameters {
+  /// A coordinate without curvature is scaled by this fraction of its gradient.
+  double gradient_weight = 0.1;
+  /// A coordinate near 0 is scaled by this fraction of its width, up to `max_length_growth`
+  /// lengths.
+  double width_fraction = 0.25;
+  double max_length_growth = 1e3;
+  /// A smaller variation of a cost counts as 0, since its inverse could overflow.
+  double underflow = 1e-200;
+  /// A row of a set with less slack, in typical values, starts with a multiplier of
+  /// `active_multiplier` typical values. An interior-point method recovers sooner from one that is
+  /// too large.
+  double active_slack = 1e-10;
+  double active_multiplier = 3;
+  /// Dense matrices are faster up to this dimension, and above this density.
+  Index max_small_dimension = 48;
+  double min_density = 0.15;
+  /// A solve reduces its residual by at most this factor.
+  double relative_tolerance = 1e-9;
+  SparseOperatorParameters sparse = {};
 };
 
-struct NewtonStep {
-  Vector target;    ///< The solution z of the linearised problem.
-  double norm = 0;  ///< Of the step in the actions, in the model's scaling.
+struct LinearizedSolution {
+  Vector z;
+  double step_norm = 0;  ///< The norm of the scaled step in the actions.
   bool is_solved = true;
-  bool is_negligible = false;  ///< The iterate met the tolerance of the solve without a step.
+  bool is_start = false;  ///< Whether the iterate met the tolerance without a step.
 };
 
-/// The problem linearised at one point, with the shared rows, the rows of the sets and the bounds
-/// together. Variables and rows are scaled so that the matrices have norms near 1.
-class AffineModel {
+/// The KKT conditions linearised at one point, with the shared rows, the rows of the sets and the
+/// bounds together. Variables and rows are scaled so that the matrices have norms near 1.
+class LinearizedKktSystem {
  public:
   /// `sets` describes all sets, and `map` must hold the evaluation of `at`.
-  AffineModel(const GameMap& map, const Polyhedron& sets, const Iterate& at, const Vector& lengths,
-              Jacobian jacobian, const AffineModelParameters& parameters = {})
+  LinearizedKktSystem(const GameMap& map, const Polyhedron& sets, const Iterate& at,
+                      Jacobian jacobian, const LinearizationParameters& parameters = {})
       : constraints_{map.game().constraints},
         sets_{sets},
         parameters_{parameters},
-        dimension_{lengths.size()},
+        dimension_{map.units().size()},
         row_count_{constraints_.size() + std::ssize(sets.rows)} {
-    scale_columns(map, at, lengths, jacobian);
+    scale_columns(map, at, jacobian);
     std::vector<RowEntry> entries;
     entries.reserve(constraints_.entries().size());
     map.for_each_entry([&](const SharedConstraints::Entry& entry) {
@@ -79,8 +89,9 @@ class AffineModel {
       }
       operators_ = std::make_unique<DenseOperators>(std::move(dense), row_count_, entries);
     } else {
-      operators_ = std::make_unique<SparseOperators<>>(dimension_, std::move(jacobian.entries),
-                                                       row_count_, std::move(entries));
+      operators_ =
+          std::make_unique<SparseOperators<>>(dimension_, std::move(jacobian.entries), row_count_,
+                                              std::move(entries), parameters_.sparse);
     }
   }
 
@@ -103,8 +114,8 @@ class AffineModel {
 
   /// Solves with `shift` times the identity added to the scaled Jacobian. `multipliers` has one for
   /// each row and bound, or is empty; it starts the solve, and receives the result.
-  [[nodiscard]] NewtonStep compute_step(const Iterate& at, Vector& multipliers, double shift,
-                                        StartQuality quality, double tolerance) {
+  [[nodiscard]] LinearizedSolution solve(const Iterate& at, Vector& multipliers, double shift,
+                                         StartQuality quality, double tolerance) {
     const Index shared_count = constraints_.size();
     AffineVi problem{.operators = *operators_,
                      .constant = compute_constant(at),
@@ -132,16 +143,16 @@ class AffineModel {
                                                   : guess_multipliers(problem, at)};
     const double residual = problem.compute_residual(problem.compute_stationarity(point),
                                                      Vector::Zero(point.y.size()), point.y);
-    NewtonStep step{.target = {}, .is_negligible = residual <= tolerance};
-    step.is_solved =
-        step.is_negligible ||
+    LinearizedSolution solution{.z = {}, .is_start = residual <= tolerance};
+    solution.is_solved =
+        solution.is_start ||
         solve_affine_vi(problem, point, quality,
                         std::max(tolerance / 2, parameters_.relative_tolerance * residual));
     multipliers = point.y.cwiseProduct(row_scales_);
-    step.target =
+    solution.z =
         concatenate(profile + point.x.cwiseProduct(column_scales_), multipliers.head(shared_count));
-    step.norm = point.x.norm();
-    return step;
+    solution.step_norm = point.x.norm();
+    return solution;
   }
 
   /// The largest error of the field, relative to the typical values.
@@ -152,14 +163,15 @@ class AffineModel {
 
  private:
   /// Each coordinate is scaled by the root of the change of its player's cost over one length.
-  void scale_columns(const GameMap& map, const Iterate& at, Vector lengths, Jacobian& jacobian) {
+  void scale_columns(const GameMap& map, const Iterate& at, Jacobian& jacobian) {
+    Vector lengths = compute_lengths(at.z.head(dimension_), map.game().widths, map.units());
     for (Index k = 0; k < dimension_; ++k) {
       const double width = map.game().widths[k];
       const bool is_near_zero = std::abs(at.z[k]) < lengths[k];
-      lengths[k] =
-          is_near_zero && width < infinity
-              ? std::clamp(width / 4, lengths[k], parameters_.max_length_growth * lengths[k])
-              : lengths[k];
+      lengths[k] = is_near_zero && width < infinity
+                       ? std::clamp(parameters_.width_fraction * width, lengths[k],
+                                    parameters_.max_length_growth * lengths[k])
+                       : lengths[k];
     }
     Vector squares = (parameters_.gradient_weight *
                       map.map().cwiseAbs().cwiseMax(at.field.head(dimension_).cwiseAbs()))
@@ -168,13 +180,14 @@ class AffineModel {
       squares[entry.row] +=
           entry.value * entry.value * lengths[entry.column] * lengths[entry.column];
     }
-    Vector energies = squares.cwiseSqrt().cwiseProduct(lengths);
-    const double default_energy = energies.maxCoeff() > 1e-200 ? energies.mean() : 1;
+    Vector variations = squares.cwiseSqrt().cwiseProduct(lengths);
+    const double default_variation =
+        variations.maxCoeff() > parameters_.underflow ? variations.mean() : 1;
     for (Index k = 0; k < dimension_; ++k) {
-      energies[k] = energies[k] > 1e-200 ? energies[k] : default_energy;
+      variations[k] = variations[k] > parameters_.underflow ? variations[k] : default_variation;
       lengths[k] = lengths[k] > 0 ? lengths[k] : std::max(std::abs(at.z[k]), 1.0);
     }
-    typical_values_ = concatenate(Vector::Zero(row_count_), energies.cwiseSqrt());
+    typical_values_ = concatenate(Vector::Zero(row_count_), variations.cwiseSqrt());
     column_scales_ = lengths.cwiseQuotient(typical_values_.tail(dimension_));
     for (RowEntry& entry : jacobian.entries) {
       entry.value *= column_scales_[entry.row] * column_scales_[entry.column];
@@ -210,23 +223,23 @@ class AffineModel {
     return at.field.head(dimension_).cwiseProduct(column_scales_) - operators_->multiply_prices(y);
   }
 
-  /// The iterate's multipliers, and guesses for the sets' tight rows.
+  /// The iterate's multipliers, and guesses for the sets' active rows.
   [[nodiscard]] Vector guess_multipliers(const AffineVi& problem, const Iterate& at) const {
     Vector y(row_scales_.size());
     for (Index row = 0; row < y.size(); ++row) {
-      const double margin = 1e-10 * typical_values_[row];
-      const double mark =
+      const double margin = parameters_.active_slack * typical_values_[row];
+      const double sign =
           (problem.upper[row] < margin ? 1 : 0) - (problem.lower[row] > -margin ? 1 : 0);
       y[row] = row < constraints_.size()
                    ? at.z[dimension_ + row] / row_scales_[row]
-                   : parameters_.tight_multiplier * mark * typical_values_[row];
+                   : parameters_.active_multiplier * sign * typical_values_[row];
     }
     return y;
   }
 
   const SharedConstraints& constraints_;
   const Polyhedron& sets_;
-  AffineModelParameters parameters_;
+  LinearizationParameters parameters_;
   Index dimension_;
   Index row_count_;
   Vector column_scales_;

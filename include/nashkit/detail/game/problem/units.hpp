@@ -4,9 +4,9 @@
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/game_map.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/problem/game_map.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <optional>
 #include <utility>
@@ -14,11 +14,22 @@
 namespace nashkit::detail {
 
 struct UnitParameters {
-  double loose_width =
-      100;  ///< A set that is wider, and as much wider than |x|, does not show the unit.
-  double min_ratio = 30;  ///< An estimate within this factor of 1 is replaced by 1.
-  double growth = 100;    ///< Of the sampled distance, while the cost shows no curvature.
+  /// A set does not show the unit if its width exceeds this multiple of both 1 and |x|.
+  double loose_width = 100;
+  /// An estimate within this factor of 1 is replaced by 1, and one within this factor of the
+  /// sampled distance is final.
+  double min_ratio = 30;
+  /// While the cost shows no curvature, the sampled distance grows by this factor.
+  double growth = 100;
   Index max_attempts = 12;
+  /// The negative side is sampled only if it has this multiple of the room on the positive side.
+  double side_ratio = 1.001;
+  /// A term below this fraction of the others is a rounding error.
+  double rounding = 1e3 * epsilon;
+  /// A linear cost is resolved once it changes by this fraction of its value.
+  double linear_resolution = 1e-4;
+  /// At a minimum, the unit is at least this fraction of the distance at which the cost doubles.
+  double min_doubling_fraction = 0.1;
 };
 
 /// Estimates the unit of a coordinate, for use near 0: the distance at which the linear and the
@@ -28,26 +39,20 @@ class UnitEstimator {
   UnitEstimator(GameOracle& oracle, Vector profile, const UnitParameters& parameters = {})
       : oracle_{oracle}, parameters_{parameters}, profile_{std::move(profile)} {}
 
-  /// Unless `is_exhaustive`, a coordinate whose set shows its unit keeps its default without a
-  /// play.
-  [[nodiscard]] Vector run(bool is_exhaustive) {
+  /// A coordinate whose set shows its unit keeps its default without a play.
+  [[nodiscard]] Vector run() {
     const ErasedGame& game = oracle_.game();
     Vector units = game.default_units;
     for (Index player = 0; player < game.layout().parts(); ++player) {
       std::optional<double> cost;
       for (Index k = game.layout().offset(player); k < game.layout().offset(player + 1); ++k) {
         if (units[k] == 1 &&
-            game.widths[k] >
-                (is_exhaustive ? 0
-                               : parameters_.loose_width * std::max(1.0, std::abs(profile_[k])))) {
+            game.widths[k] > parameters_.loose_width * std::max(1.0, std::abs(profile_[k]))) {
           cost = cost ? cost : read_reference(player);
           const double unit = estimate_unit(player, k, *cost);
           units[k] = unit > parameters_.min_ratio || unit < 1 / parameters_.min_ratio ? unit : 1;
         }
       }
-    }
-    if (is_exhaustive) {
-      units = limit_units(units, profile_, game.default_units);
     }
     game.sets.equalize(units);
     return units;
@@ -68,19 +73,19 @@ class UnitEstimator {
     const ErasedGame& game = oracle_.game();
     VectorRef action = game.layout().slice(profile_, player);
     const Index own = k - game.layout().offset(player);
-    const Vector origin = action;
+    const Vector origin = game.layout().view(profile_, player);
     Vector step = Vector::Zero(origin.size());
     for (const double sign : {1.0, -1.0}) {
       Vector end = origin;
       end[own] += sign * distance;
       game.sets.factor(player).project(end);
-      if (std::abs(end[own] - origin[own]) > 1.001 * std::abs(step[own])) {
+      if (std::abs(end[own] - origin[own]) > parameters_.side_ratio * std::abs(step[own])) {
         step = end - origin;
       }
     }
     distance = std::abs(step[own]);
     const auto move_to = [&](double fraction) -> const Vector& {
-      action = origin + fraction * step;
+      action = Vector{origin + fraction * step};
       game.sets.factor(player).project(action);
       return profile_;
     };
@@ -92,8 +97,9 @@ class UnitEstimator {
       // Equal rises show a constant penalty, which stands for infinity.
       expansion = rise > 0 && half_rise == rise ? expansion : Expansion::fit(rise, 0.5, half_rise);
     } else if (Vector moved; oracle_.evaluate_gradient(move_to(1), moved)) {
-      expansion.linear = step.dot(game.layout().view(map_, player));
-      expansion.quadratic = (step.dot(game.layout().view(moved, player)) - expansion.linear) / 2;
+      expansion.linear = step.dot(Vector{game.layout().view(map_, player)});
+      expansion.quadratic =
+          (step.dot(Vector{game.layout().view(moved, player)}) - expansion.linear) / 2;
     }
     action = origin;
     return expansion;
@@ -101,40 +107,41 @@ class UnitEstimator {
 
   /// The unit nearest to 1 at which a linear cost is resolved. It says nothing about the scale on
   /// which constraints curve.
-  [[nodiscard]] double choose_linear_unit(double rise, double unresolved, double blocked) const {
+  [[nodiscard]] double choose_linear_unit(double rise, double unresolved, double forbidden) const {
     const bool is_informative =
-        rise != 0 && blocked > 0 && oracle_.game().constraints.convex_blocks().empty();
-    return is_informative ? std::clamp(1.0, unresolved, std::max(unresolved, blocked)) : 1;
+        rise != 0 && forbidden > 0 && oracle_.game().constraints.convex_blocks().empty();
+    return is_informative ? std::clamp(1.0, unresolved, std::max(unresolved, forbidden)) : 1;
   }
 
   double estimate_unit(Index player, Index k, double cost) {
     const double magnitude = std::abs(profile_[k]);
     double distance = working_length(magnitude, oracle_.game().widths[k]);
-    double unresolved = 0;      // a distance over which the cost hardly changes
-    double blocked = infinity;  // a distance that the set or the cost's domain forbids
+    double unresolved = 0;        // a distance over which the cost hardly changes
+    double forbidden = infinity;  // a distance that the set or the cost's domain forbids
     for (Index attempt = 0; attempt < parameters_.max_attempts && std::isfinite(cost); ++attempt) {
       const double requested = distance;
       const auto [linear, quadratic] = expand(player, k, cost, distance);
       if (!std::isfinite(quadratic)) {
-        blocked = distance /= parameters_.min_ratio;
+        forbidden = distance /= parameters_.min_ratio;
         continue;
       }
-      blocked = distance < requested / 2 ? distance : blocked;
-      if (std::abs(quadratic) <= 1e3 * epsilon * (std::abs(cost) + std::abs(linear))) {
-        if (distance >= blocked || std::abs(linear) >= 1e-4 * std::abs(cost)) {
-          return choose_linear_unit(linear, unresolved, blocked);
+      forbidden = distance < requested / 2 ? distance : forbidden;
+      if (std::abs(quadratic) <= parameters_.rounding * (std::abs(cost) + std::abs(linear))) {
+        if (distance >= forbidden ||
+            std::abs(linear) >= parameters_.linear_resolution * std::abs(cost)) {
+          return choose_linear_unit(linear, unresolved, forbidden);
         }
         unresolved = distance;
         distance *= parameters_.growth;
         continue;
       }
       // At a minimum the linear term vanishes, and the size of the cost sets a lower limit.
-      const double lower_limit =
-          std::min(1.0, distance * std::sqrt(std::abs(cost / quadratic)) / 10);
+      const double lower_limit = std::min(1.0, parameters_.min_doubling_fraction * distance *
+                                                   std::sqrt(std::abs(cost / quadratic)));
       const double ratio = std::abs(linear / quadratic) / 2;
       const double estimate =
-          std::min(blocked, std::max({ratio > 1e3 * epsilon ? distance * ratio : 0, magnitude,
-                                      lower_limit, unresolved}));
+          std::min(forbidden, std::max({ratio > parameters_.rounding ? distance * ratio : 0,
+                                        magnitude, lower_limit, unresolved}));
       if (estimate == 0 || (estimate > distance / parameters_.min_ratio &&
                             estimate < distance * parameters_.min_ratio)) {
         return estimate > 0 ? estimate : 1;

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <concepts>
+#include <functional>
 #include <iterator>
+#include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
-#include <nashkit/detail/game/differences/stencil.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/problem/candidate.hpp>
+#include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/layout.hpp>
@@ -17,14 +20,30 @@
 
 namespace nashkit::detail {
 
+/// All spacings are fractions of a coordinate's length.
 struct DifferenceParameters {
-  double initial_spacing = 1e-4;  ///< All spacings are fractions of a coordinate's length.
+  double initial_spacing = 1e-4;
   double min_spacing = 2e-5;
   double max_spacing = 0.25;
-  double exact_factor = 12;  ///< Times the cube root of the relative rounding error.
-  double noisy_factor = 3;   ///< The same with measured noise, which is not an underestimate.
-  double hysteresis = 4;     ///< The spacing changes only by more than this factor.
-  Index max_retries = 5;     ///< With a spacing divided by 16, after a sample that is not finite.
+  /// The spacing is this multiple of the cube root of the relative rounding error.
+  double exact_factor = 12;
+  /// The same for measured noise, which is not an underestimate.
+  double noisy_factor = 3;
+  /// The spacing changes only by more than this factor.
+  double hysteresis = 4;
+  /// `evaluate_precisely` changes the spacing at most so often.
+  Index max_adjustments = 2;
+  /// After a sample that is not finite, the spacing is divided by `retry_factor`.
+  Index max_retries = 5;
+  double retry_factor = 16;
+  /// The error of a difference of costs, in deviations of one cost.
+  double deviation_factor = 4;
+  /// A bias is stale once the stencil's offset has moved by this fraction of the spacing.
+  double max_offset_change = 1e-4;
+  /// A row has a kink if its quadratic rise exceeds this fraction of its rise, and this multiple
+  /// of the spacing.
+  double min_kink_ratio = 0.02;
+  double max_relative_curvature = 100;
 };
 
 /// A function along a line, as linear t + quadratic t^2.
@@ -46,6 +65,9 @@ struct Expansion {
 /// That changes slowly, so later evaluations subtract it without further plays.
 class GameMap {
  public:
+  /// Receives the profile and the costs after each gradient.
+  using Listener = std::function<void(const Vector& profile, const Vector& costs)>;
+
   GameMap(GameOracle& oracle, Vector units, const DifferenceParameters& parameters = {})
       : oracle_{oracle},
         parameters_{parameters},
@@ -70,10 +92,17 @@ class GameMap {
   /// The deviation of each player's cost, beyond the rounding of doubles.
   [[nodiscard]] const Vector& noise() const { return noise_; }
 
+  [[nodiscard]] bool is_noisy() const { return is_noisy_; }
+  [[nodiscard]] bool needs_differences() const { return !game().gradient || !convex_rows_.empty(); }
+
+  /// Copies of the map keep the listener.
+  void set_listener(Listener listener) { listener_ = std::move(listener); }
+
   /// Takes new units and noise, and forgets the spacing and the bias.
   void restart(Vector units, Vector noise) {
     units_ = std::move(units);
     noise_ = std::move(noise);
+    is_noisy_ = noise_.maxCoeff() > 0;
     set_spacing(Vector::Zero(spacing_.size()));
   }
 
@@ -116,16 +145,23 @@ class GameMap {
     return field;
   }
 
+  /// z with its field. Its actions must be the last point evaluated.
+  [[nodiscard]] Iterate make_iterate(Vector z) const {
+    Vector field = compute_field(z.tail(values_.size()));
+    return {.z = std::move(z), .field = std::move(field)};
+  }
+
   /// The error that noise and rounding put into each coordinate of the map.
   [[nodiscard]] Vector compute_uncertainty() const {
-    Vector uncertainty = 8 * epsilon * map_.cwiseAbs();
+    Vector uncertainty = relative_rounding * map_.cwiseAbs();
     for (Index player = 0; player < layout().parts() && !game().gradient; ++player) {
       // A cost near 0 may be a difference of larger terms.
       const double terms =
           layout().view(map_, player).cwiseAbs().dot(layout().view(point_, player).cwiseAbs());
       const double deviation = std::max(get_deviation(player), epsilon * terms);
       for (Index k = layout().offset(player); k < layout().offset(player + 1); ++k) {
-        uncertainty[k] += spacing_[k] > 0 ? 4 * deviation / spacing_[k] : 0;
+        uncertainty[k] +=
+            spacing_[k] > 0 ? parameters_.deviation_factor * deviation / spacing_[k] : 0;
       }
     }
     return uncertainty;
@@ -134,19 +170,22 @@ class GameMap {
   /// Returns false if a value is not finite. `curvature` is a rough guess for each coordinate, or
   /// empty.
   [[nodiscard]] bool evaluate(const Vector& profile, const Vector& curvature = {}) {
-    if (!evaluate_center(profile)) {
-      return false;
-    }
-    if (needs_differences()) {
+    const bool is_finite = evaluate_center(profile);
+    if (is_finite && needs_differences()) {
       choose_spacing(curvature);
     }
-    return differentiate();
+    return notify_listener(is_finite && differentiate());
   }
 
   /// The same with this spacing, and with no bias subtracted.
   [[nodiscard]] bool evaluate_with_spacing(const Vector& profile, const Vector& spacing) {
     set_spacing(spacing);
-    return evaluate_center(profile) && differentiate();
+    return evaluate_with_current_spacing(profile);
+  }
+
+  /// The same with the spacing and the bias of the last evaluation.
+  [[nodiscard]] bool evaluate_with_current_spacing(const Vector& profile) {
+    return notify_listener(evaluate_center(profile) && differentiate());
   }
 
   /// Whether the bias was measured near enough to the last point evaluated.
@@ -154,7 +193,8 @@ class GameMap {
     return !needs_differences() ||
            (corrected_at_.size() > 0 &&
             compute_relative_norm(point_ - corrected_at_, spacing_) <= 1 &&
-            compute_relative_norm(get_offsets() - corrected_offsets_, spacing_) <= 1e-4);
+            compute_relative_norm(get_offsets() - corrected_offsets_, spacing_) <=
+                parameters_.max_offset_change);
   }
 
   /// Richardson's extrapolation at the last point evaluated. Returns false if a value is not
@@ -173,16 +213,20 @@ class GameMap {
     return is_finite;
   }
 
-  /// `evaluate` and `correct`, repeated if the curvature that they show calls for a far wider
-  /// spacing.
+  /// `evaluate` and `correct`, repeated if the curvature that they show calls for a far
+  /// different spacing. A wide one is thus kept only if the rounding of doubles needs it, and
+  /// cannot hide coarser rounding.
   [[nodiscard]] bool evaluate_precisely(const Vector& profile, const Vector& curvature = {}) {
     if (!evaluate(profile, curvature) || !correct()) {
       return false;
     }
-    for (Index retry = 0; retry < 2 && needs_differences() && curvature.size() == 0; ++retry) {
+    for (Index retry = 0;
+         retry < parameters_.max_adjustments && needs_differences() && curvature.size() == 0;
+         ++retry) {
       const Vector previous = spacing_;
       choose_spacing(compute_curvature(Vector::Zero(values_.size())));
-      if (compute_relative_norm(spacing_, previous) < 2 * parameters_.hysteresis) {
+      if (std::max(compute_relative_norm(spacing_, previous),
+                   compute_relative_norm(previous, spacing_)) < 2 * parameters_.hysteresis) {
         spacing_ = previous;
         break;
       }
@@ -215,7 +259,7 @@ class GameMap {
       for (Index k = 0; k < own.size(); ++k) {
         const double rise =
             stencil.is_sampled(k) ? std::abs(expand_ray(player, k, multipliers).quadratic) : 0;
-        own[k] = rise > 4 * get_deviation(player)
+        own[k] = rise > parameters_.deviation_factor * get_deviation(player)
                      ? 2 * rise / (stencil.get_step(k) * stencil.get_step(k))
                      : 0;
       }
@@ -233,8 +277,10 @@ class GameMap {
         compute_relative_norm(spacing_, compute_lengths(point_, game().widths, units_));
     std::vector<Index> rows;
     for (Index column = 1; const auto& [row, block] : convex_rows_) {
-      const double bend = quadratic_rises_.col(column).cwiseAbs().maxCoeff();
-      if (bend > std::max(0.02, 100 * spacing) * rises_.col(column).cwiseAbs().maxCoeff() &&
+      const double quadratic_rise = quadratic_rises_.col(column).cwiseAbs().maxCoeff();
+      if (quadratic_rise >
+              std::max(parameters_.min_kink_ratio, parameters_.max_relative_curvature * spacing) *
+                  rises_.col(column).cwiseAbs().maxCoeff() &&
           block->players.size() != 1) {
         rows.push_back(row);
       }
@@ -245,9 +291,16 @@ class GameMap {
 
  private:
   [[nodiscard]] const Layout& layout() const { return game().layout(); }
-  [[nodiscard]] bool needs_differences() const { return !game().gradient || !convex_rows_.empty(); }
   [[nodiscard]] double get_deviation(Index player) const {
     return std::max(noise_[player], epsilon * std::abs(costs_[player]));
+  }
+
+  /// Returns `is_finite`.
+  [[nodiscard]] bool notify_listener(bool is_finite) const {
+    if (listener_) {
+      listener_(point_, costs_);
+    }
+    return is_finite;
   }
 
   void set_spacing(const Vector& spacing) {
@@ -325,7 +378,7 @@ class GameMap {
           break;
         }
         stencils_.pop_back();
-        layout().slice(spacing_, player) /= 16;
+        layout().slice(spacing_, player) /= parameters_.retry_factor;
         if (retry == parameters_.max_retries) {
           return false;
         }
@@ -416,7 +469,9 @@ class GameMap {
 
   GameOracle& oracle_;
   DifferenceParameters parameters_;
+  Listener listener_;
   bool includes_linear_rows_ = true;
+  bool is_noisy_ = false;
   Vector units_;
   Vector noise_;
   Vector costs_;
@@ -440,5 +495,21 @@ class GameMap {
   Matrix biases_;  // of a slope, per unit of its step
   Matrix slopes_;
 };
+
+/// Raises each entry of `variations` to the change of that coordinate's field over one length, as a
+/// random secant of `distance` lengths shows it. `map` must hold the evaluation of the candidate.
+inline void raise_variations(Vector& variations, const GameMap& map, const Candidate& candidate,
+                             double distance, Random& random) {
+  const Vector lengths = compute_lengths(candidate.profile, map.game().widths, map.units());
+  GameMap nearby = map.omit_linear_rows();
+  const Vector field = nearby.compute_field(candidate.multipliers);
+  if (nearby.evaluate_with_current_spacing(
+          map.game().perturb(candidate.profile, distance * lengths, random))) {
+    const Vector change = nearby.compute_field(candidate.multipliers) - field;
+    for (Index k = 0; k < variations.size(); ++k) {
+      variations[k] = std::max(variations[k], std::abs(change[k]) / distance);
+    }
+  }
+}
 
 }  // namespace nashkit::detail
