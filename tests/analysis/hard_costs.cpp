@@ -17,6 +17,13 @@ TEST_CASE("a kink at a corner does not pass for a minimum") {
   CHECK_THAT(nk::gap(game, vector({0, 0})).gains[0], WithinRel(10.0, 1e-6));
 }
 
+TEST_CASE("a well off the axes is found from a plateau") {
+  const Game game = make_single_player_game(Box{{0, 0}, {10, 10}}, [](VectorView x) {
+    return std::min((x - vector({6, 7})).squaredNorm(), 16.0);
+  });
+  CHECK(nk::solve(game, {.start = vector({0.25, 0.25})}).profile.isApprox(vector({6, 7}), 1e-5));
+}
+
 TEST_CASE("solve and gap backtrack from poles, but a start must be finite") {
   const Game barrier =
       make_single_player_game(Box{0, 10}, [](VectorView x) { return x[0] - std::log(x[0]); });
@@ -55,9 +62,9 @@ TEST_CASE("an exact equilibrium is recognised early") {
     CHECK(outcome.rounds < max_rounds);
     CHECK(nk::gap(game, outcome.profile).largest_gain() < 1e-7);
   };
-  check(from_player_costs(Sets(2, Box{0, 1}), [](Index, VectorView) { return 0.0; }), 400);
+  check(from_player_costs(Sets(2, Box{0, 1}), [](Index, VectorView) { return 0.0; }), 200);
   check(make_single_player_game(Box{0, 1}, [](VectorView x) { return x[0] + std::pow(x[0], 1.5); }),
-        400);
+        200);
   check(nk::bimatrix_game(-Matrix{{4, 6, 6}, {9, 8, 6}, {5, 4, 1}},
                           -Matrix{{9, 5, 4}, {0, 0, 5}, {1, 3, 8}}),
         2000);

@@ -88,6 +88,27 @@ TEST_CASE("solve finds a solution nearer to a bound than its differences are wid
   CHECK_THAT(nk::solve(game).profile[0], WithinRel(1e-6, 1e-6));
 }
 
+TEST_CASE("the observer sees each gradient, and last the final status") {
+  std::vector<nk::Status> statuses;
+  const nk::Outcome outcome = nk::solve(cournot5().game, {}, [&](const nk::Progress& progress) {
+    statuses.push_back(progress.status);
+  });
+  REQUIRE(statuses.size() > 5);
+  CHECK(statuses.back() == outcome.status);
+  CHECK(std::ranges::count(statuses, nk::Status::running) == std::ssize(statuses) - 1);
+}
+
+TEST_CASE("a jump in a given gradient ends stalled at the kink, and the message names it") {
+  const Game game = from_player_costs(Sets(2, Box{0, 10}),
+                                      [](Index i, VectorView a) { return std::abs(a[i] - 3); });
+  const nk::Outcome outcome = nk::solve(game.with_gradient([](VectorView a, VectorRef slopes) {
+    slopes = (a.array() > 3).select(1.0, -Vector::Ones(2));
+  }));
+  CHECK(outcome.status == nk::Status::stalled);
+  CHECK(outcome.profile.isApprox(vector({3, 3}), 1e-5));
+  CHECK_THAT(outcome.message, ContainsSubstring("The map jumps"));
+}
+
 TEST_CASE("solve accepts degenerate games") {
   const auto zero = [](Index, VectorView) { return 0.0; };
   CHECK(nk::solve(from_player_costs(Sets(2, Box{0, 1}), zero)).status == nk::Status::converged);

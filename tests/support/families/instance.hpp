@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <nashkit/core/status.hpp>
 #include <string_view>
 
 #include "tests/support/random_games.hpp"
@@ -38,6 +39,7 @@ struct Family {
   Instance (*generate)(Random& random);
   bool is_monotone = true;
   double accuracy = 1e-3;  ///< The relative error up to which an answer counts as right.
+  nashkit::Status expected_status = nashkit::Status::converged;  ///< The status of `solve`.
 };
 
 inline double draw_log_uniform(Random& random, double lower, double upper) {

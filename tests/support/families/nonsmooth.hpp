@@ -31,11 +31,18 @@ inline Instance generate_diagonal_kink(Random& random) {
 }
 
 /// A quadratic game plus terms w |c' x - b| in each player's action, about half of them at their
-/// kink.
-inline Instance generate_kinked_game(Random& random) {
+/// kink. `rotation` scales a further skew coupling of the players.
+inline Instance make_kinked_game(Random& random, double rotation) {
   const Sets sets = draw_cubes(random, 5, 4, -5, 5);
   const Index size = nashkit::Layout{sets}.dimension();
   QuadraticCosts costs{sets, draw_uniform(random, size, -2, 2), random};
+  for (Index row = 0; row < size && rotation > 0; ++row) {
+    for (Index column = 0; column < costs.layout.offset(costs.layout.owner(row)); ++column) {
+      const double coupling = rotation * random.normal();
+      costs.jacobian(row, column) += coupling;
+      costs.jacobian(column, row) -= coupling;
+    }
+  }
   Matrix normals = Matrix::Zero(size, size);
   Vector offsets(size);
   for (Index k = 0; k < size; ++k) {
@@ -56,6 +63,8 @@ inline Instance generate_kinked_game(Random& random) {
   };
   return {.game = from_player_costs(sets, cost), .solution = costs.center};
 }
+
+inline Instance generate_kinked_game(Random& random) { return make_kinked_game(random, 0); }
 
 /// Part of each cost is metered in steps, and a linear fee is exact.
 inline Instance generate_rounded_game(Random& random) {
@@ -139,14 +148,14 @@ inline Instance generate_linear_dispatch(Random& random) {
       .solution = solution};
 }
 
-/// A quadratic cost that is infinite, or a large constant, beyond a plane that follows no axis.
-inline Instance generate_hidden_constraint(Random& random) {
+/// A quadratic cost that is one of `penalties` beyond a plane that follows no axis.
+inline Instance make_hidden_constraint(Random& random, const std::array<double, 3>& penalties) {
   const Index size = 2 + random.below(3);
   const Vector solution = draw_uniform(random, size, 1, 4);
   const Vector normal = draw_uniform(random, size, 0.3, 1);
   const Vector weights = draw_uniform(random, size, 0.5, 3);
   const Vector target = solution - random.uniform(0.5, 3) * normal.cwiseQuotient(weights);
-  const double penalty = std::array{infinity, 1e9, 1e20}[random.below(3)];
+  const double penalty = penalties[random.below(3)];
   return {.game = make_single_player_game(Box{Vector::Zero(size), Vector::Constant(size, 10)},
                                           [=](VectorView x) {
                                             return normal.dot(x - solution) < 0
@@ -154,6 +163,10 @@ inline Instance generate_hidden_constraint(Random& random) {
                                                        : weights.dot((x - target).cwiseAbs2());
                                           }),
           .solution = solution};
+}
+
+inline Instance generate_hidden_constraint(Random& random) {
+  return make_hidden_constraint(random, {infinity, 1e9, 1e20});
 }
 
 /// The largest of several convex quadratics, all equal at the solution, with no bounds.
