@@ -131,7 +131,7 @@ Eigen::MatrixX<Scalar> factor_with_jitter(const Eigen::MatrixX<Scalar>& matrix, 
 /// Writes matrix * vector to `product`. It is faster than Eigen's product only for few columns.
 inline void multiply_into(const MatrixView& matrix, const double* vector, double* product) {
   const auto add_term = [vector](auto& sum, const auto& entries, Index j) {
-    sum = sum + entries * vector[j];
+    sum.values += entries.values * vector[j];
   };
   fold_rows<Arithmetic::fused>(matrix, start_sum, add_term, product);
 }

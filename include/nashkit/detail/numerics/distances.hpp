@@ -10,7 +10,7 @@ namespace nashkit::detail {
 [[gnu::noinline]] inline Eigen::ArrayXd compute_distances(const MatrixView& points,
                                                           const VectorView& point) {
   const auto add_square = [center = point.data()](auto& sum, const auto& x, Index j) {
-    sum = sum + (x - center[j]) * (x - center[j]);
+    sum.values += (x.values - center[j]) * (x.values - center[j]);
   };
   Eigen::ArrayXd distances(points.rows());
   fold_rows<Arithmetic::fused>(points, start_sum, add_square, distances.data());

@@ -56,7 +56,7 @@ struct alignas(2 * bytes) StripColumn {
   }
 
   [[gnu::always_inline]] void scale(Scalar factor) {
-    set(get_upper() * factor, get_lower() * factor);
+    set(Value{get_upper().values * factor}, Value{get_lower().values * factor});
   }
 
   std::array<Scalar, height> values;
@@ -79,7 +79,6 @@ template <int column_count, class Scalar, class Column>
     const typename Column::Value below = strip[k].get_lower();
 #pragma GCC unroll 4
     for (int i = 0; i < column_count; ++i) {
-      // On `values`, because GCC turns the broadcasts of `Lanes` into slower permutations here.
       upper[i].values -= factors[i + k * stride] * above.values;
       lower[i].values -= factors[i + k * stride] * below.values;
     }

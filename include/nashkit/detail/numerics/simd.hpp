@@ -19,6 +19,8 @@
 namespace nashkit::detail {
 
 /// `width` scalars in one vector register, with the arithmetic of a scalar. Pass it by reference.
+/// GCC converts a scalar to `Lanes` entry by entry, so combine a scalar that changes within a loop
+/// with `values` instead.
 template <class Scalar, int width>
 struct Lanes {
   using Integer = std::conditional_t<sizeof(Scalar) == 8, std::int64_t, std::int32_t>;

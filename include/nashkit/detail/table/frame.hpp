@@ -87,9 +87,10 @@ void compute_largest_excess(
   const auto start = [penalties = penalty.data()]<class Value>(Value& largest, Index top) {
     largest = Value::load(penalties + top) - huge_cost<Scalar> / 2;
   };
-  const auto step = [origins = origin.data(), weights = weight.data()](auto& largest,
-                                                                       const auto& cost, Index k) {
-    largest = take_max((cost - origins[k]) * weights[k], largest);
+  const auto step = [origins = origin.data(), weights = weight.data()]<class Value>(
+                        Value& largest, const Value& cost, Index k) {
+    const typename Value::Values excesses = (cost.values - origins[k]) * weights[k];
+    largest.values = excesses < largest.values ? largest.values : excesses;
   };
   excess.resize(costs.rows());
   fold_rows<Arithmetic::unfused>(costs, start, step, excess.data());
