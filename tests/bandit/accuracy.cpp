@@ -4,9 +4,16 @@
 #include "support/catch.hpp"
 #include "support/live_game.hpp"
 #include "support/random_games.hpp"
+#include "tests/support/short_form.hpp"
 
 namespace nk = nashkit;
 using namespace games;
+
+namespace {
+
+constexpr Index select_rounds(Index rounds) { return short_form::select_size(rounds, rounds / 20); }
+
+}  // namespace
 
 TEST_CASE("Coordinated solves every known game to six digits, and says so") {
   for (const std::vector<Known>& group : {benchmark(), published(), awkward(), {continuum()}}) {
@@ -28,9 +35,10 @@ TEST_CASE("Independent needs no tuning for units, loose bounds or kinds of set")
        {awkward(), rough(), {pennies(), zerosum5(), continuum()}}) {
     for (const Known& known : group) {
       CAPTURE(known.name);
-      const nk::Outcome outcome = nk::learn(known.game, nk::Independent{}, {.start = known.start});
+      const nk::Outcome outcome = nk::learn(
+          known.game, nk::Independent{}, {.rounds = select_rounds(100'000), .start = known.start});
       CHECK(outcome.status == nk::Status::out_of_budget);
-      CHECK(known.error(outcome.profile) < 5e-3);
+      CHECK_FULL(known.error(outcome.profile) < 5e-3);
     }
   }
 }
@@ -38,11 +46,12 @@ TEST_CASE("Independent needs no tuning for units, loose bounds or kinds of set")
 TEST_CASE("Independent approaches planted solutions, and knows roughly how near it is") {
   for (Index seed = 100; seed < 106; ++seed) {
     const Known known = random_game(Kind::strongly_monotone, seed);
-    const nk::Outcome outcome = nk::learn(known.game, nk::Independent{}, {.rounds = 40'000});
+    const nk::Outcome outcome =
+        nk::learn(known.game, nk::Independent{}, {.rounds = select_rounds(40'000)});
     const double distance = (outcome.profile - known.solution).norm();
     CAPTURE(seed, distance, outcome.error);
-    CHECK(known.error(outcome.profile) < 0.03);
-    CHECK(std::abs(std::log(outcome.error / distance)) < std::log(5));
+    CHECK(known.error(outcome.profile) < short_form::select_size(0.03, 0.5));
+    CHECK_FULL(std::abs(std::log(outcome.error / distance)) < std::log(5));
   }
 }
 
@@ -64,16 +73,18 @@ TEST_CASE("rounded and kinked costs keep three digits") {
 
 TEST_CASE("noise is found without being declared, and the error keeps falling") {
   const Known known = benchmark()[4];
-  double brief = 0;
-  double longer = 0;
+  double short_run_error = 0;
+  double long_run_error = 0;
   for (Index seed = 0; seed < 5; ++seed) {
-    const nk::Outcome outcome = nk::learn(noisy(known.game, 0.1, seed), {.rounds = 400'000});
+    const nk::Outcome outcome =
+        nk::learn(noisy(known.game, 0.1, seed), {.rounds = select_rounds(400'000)});
     CHECK(outcome.status == nk::Status::out_of_budget);
     CHECK(std::abs(std::log(outcome.noise / 0.1)) < 1);
-    longer += known.error(outcome.profile) / 5;
-    brief += known.error(nk::learn(noisy(known.game, 0.1, seed), {.rounds = 4000}).profile) / 5;
+    long_run_error += known.error(outcome.profile) / 5;
+    short_run_error +=
+        known.error(nk::learn(noisy(known.game, 0.1, seed), {.rounds = 4000}).profile) / 5;
   }
-  CHECK(longer < std::min(0.01, brief / 2));
+  CHECK_FULL(long_run_error < std::min(0.01, short_run_error / 2));
 }
 
 TEST_CASE("noise that a distant start hides is found later") {
@@ -93,17 +104,17 @@ TEST_CASE("every play is feasible, to the last bit of a bound") {
   });
   const Vector lower = vector({0, 0, 0, 0, 0.1, 0.3, 0.3});
   bool feasible = true;
-  const auto watch = [&](const nk::Progress& now) {
+  const auto check_feasibility = [&](const nk::Progress& now) {
     feasible = feasible && (now.action - lower).minCoeff() >= 0 && now.action[6] <= 0.9 &&
                std::abs(now.action.segment(1, 3).sum() - 1) < 1e-13 &&
                std::abs(now.action.segment(4, 2).sum() - 1.1) < 1e-13;
   };
   const Vector solution = vector({0, 0, 0, 1, 0.1, 1, 0.9});
   const std::optional<double> noise = GENERATE(std::optional<double>{}, std::optional{1.0});
-  CHECK((nk::learn(game, nk::Coordinated{.noise = noise}, {}, watch).profile - solution).norm() <
-        1e-6);
-  CHECK((nk::learn(game, nk::Independent{.noise = noise}, {}, watch).profile - solution).norm() <
-        5e-3);
+  CHECK((nk::learn(game, nk::Coordinated{.noise = noise}, {}, check_feasibility).profile - solution)
+            .norm() < 1e-6);
+  CHECK((nk::learn(game, nk::Independent{.noise = noise}, {}, check_feasibility).profile - solution)
+            .norm() < 5e-3);
   CHECK(feasible);
 }
 
@@ -115,14 +126,14 @@ TEST_CASE("costs that are all 0 leave the start alone") {
 
 TEST_CASE("a game with no equilibrium never converges") {
   CHECK(nk::learn(with_sum_at_most(plain().game, -1)).status == nk::Status::infeasible);
-  const Game downhill =
+  const Game unbounded_game =
       from_player_costs(Sets{Box{0, infinity}}, [](Index, VectorView a) { return -a[0]; });
-  CHECK(nk::learn(downhill).status == nk::Status::diverged);
+  CHECK(nk::learn(unbounded_game).status == nk::Status::diverged);
 }
 
 TEST_CASE("whenever learn says converged, gap agrees") {
   Index converged = 0;
-  for (Index seed = 0; seed < 24; ++seed) {
+  for (Index seed = 0; seed < short_form::select_size(24, 3); ++seed) {
     const Game game = random_game(static_cast<Kind>(seed % 3), 1000 + seed).game;
     if (const nk::Outcome outcome = nk::learn(game, {.rounds = 30'000});
         outcome.status == nk::Status::converged) {
@@ -131,10 +142,10 @@ TEST_CASE("whenever learn says converged, gap agrees") {
       ++converged;
     }
   }
-  CHECK(converged >= 12);
+  CHECK_FULL(converged >= 12);
 }
 
-TEST_CASE("bills rounded to the cent give an honest error, and the size of the rounding") {
+TEST_CASE("costs rounded to the cent give a true error, and the size of the rounding") {
   const double units = GENERATE(1.0, 10.0, 1000.0);
   const Game game = distorted(
       duopoly().game, [=](Index, double cost) { return std::round(100 * units * cost) / 100; });

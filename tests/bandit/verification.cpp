@@ -1,32 +1,64 @@
 // The equilibrium check, infinite costs and general constraints in learn.
+#include <map>
 #include <nashkit/learn.hpp>
 #include <sstream>
 
 #include "support/catch.hpp"
 #include "tests/support/families/families.hpp"
 #include "tests/support/live_game.hpp"
+#include "tests/support/short_form.hpp"
 
 namespace nk = nashkit;
 using namespace games;
 
-TEST_CASE("learn is right or says that it did not converge, on every family") {
-  Index right_count = 0;
+TEST_CASE("learn is right on each family, and never makes a false claim") {
+  // On these it often ends out of budget: linear programs, and a valley that two players share.
+  const std::map<std::string_view, Index> allowed_misses{
+      {"linear dispatch", 2}, {"capacities", 5}, {"narrow valley", 3}};
   for (const Family& family : families) {
-    for (Index seed = 0; seed < 2; ++seed) {
+    Index miss_count = 0;
+    CAPTURE(family.name);
+    for (Index seed = 0; seed < short_form::select_size(5, 1); ++seed) {
       const Instance instance = generate_instance(family, seed);
-      const nk::Outcome outcome = nk::learn(instance.game, {.start = instance.start});
+      const nk::Outcome outcome =
+          nk::learn(instance.game,
+                    {.rounds = short_form::select_size(100'000, 5000), .start = instance.start});
       const Grade grade{family, instance, outcome};
-      CAPTURE(family.name, seed, outcome, grade.error);
+      CAPTURE(seed, outcome, grade.error);
       CHECK_FALSE(grade.is_false_claim);
-      CHECK_FALSE(grade.is_error_understated);
+      CHECK_FULL(!grade.is_error_understated);
       CHECK_FALSE(outcome.message.empty());
-      right_count += grade.is_right ? 1 : 0;
+      miss_count += grade.is_right ? 0 : 1;
     }
+    CHECK_FULL(miss_count <=
+               (allowed_misses.contains(family.name) ? allowed_misses.at(family.name) : 0));
   }
-  CHECK(right_count >= 0.85 * 2 * families.size());
 }
 
-TEMPLATE_TEST_CASE("learners retreat from an infinite cost", "", nk::Independent, nk::Coordinated) {
+TEST_CASE("pauses change nothing, and show a constraint only finite profiles") {
+  for (const Family& family : families) {
+    const Instance instance = generate_instance(family, 0);
+    CAPTURE(family.name);
+    bool is_finite = true;
+    const Game game = instance.game.subject_to(1, [&](VectorView profile, VectorRef values) {
+      is_finite = is_finite && profile.allFinite();
+      values[0] = -1;
+    });
+    const nk::LearnOptions options{.rounds = short_form::select_size(4000, 1500),
+                                   .start = instance.start};
+    nk::Learning run{game, nk::Coordinated{}, options};
+    for (nk::Random random{1}; run.status() == nk::Status::running;) {
+      run.advance(1 + random.below(100));
+    }
+    const nk::Outcome expected = nk::learn(game, nk::Coordinated{}, options);
+    CHECK(run.result().profile == expected.profile);
+    CHECK(run.result().rounds == expected.rounds);
+    CHECK(is_finite);
+  }
+}
+
+TEMPLATE_TEST_CASE("learners backtrack from an infinite cost", "", nk::Independent,
+                   nk::Coordinated) {
   const Game barrier =
       make_single_player_game(Box{0, 10}, [](VectorView x) { return x[0] - std::log(x[0]); });
   CHECK_THAT(nk::learn(barrier, TestType{}).profile[0], WithinRel(1.0, 0.01));
