@@ -146,3 +146,15 @@ TEST_CASE("a player keeps to its limits on probing and moving") {
   CHECK(largest <= 0.02 + 2 * 0.01);
   CHECK(benchmark()[6].error(live.profile()) < 0.01);
 }
+
+TEST_CASE("a player's actions stay finite where its gradient nearly underflows") {
+  const double unit = std::pow(10.0, -GENERATE(range(150, 166)));
+  nk::Player player{0, Box{0, 1000}, nk::Independent{}, {.seed = 1}};
+  bool is_finite = true;
+  for (int round = 0; round < 2000 && is_finite; ++round) {
+    const double action = player.act()[0];
+    is_finite = std::isfinite(action);
+    player.observe(is_finite ? unit * std::abs(action - 400) : 0);
+  }
+  CHECK(is_finite);
+}

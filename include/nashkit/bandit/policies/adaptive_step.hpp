@@ -40,7 +40,7 @@ class AdaptiveStep {
     const double time = round.blocks();
     measure_noise(parameters.gradient_weight / time, state);
     set.equalize(workspace_);
-    choose_sizes(parameters, time, state);
+    choose_sizes(parameters.step_fraction, time, state);
     set.equalize(sizes_);
     add_normal_cone_residual(parameters.residual_memory * time, state);
     iteration_.step(set, sizes_, [](auto /*at*/) { return 1.0; }, state);
@@ -48,7 +48,7 @@ class AdaptiveStep {
     if (iteration_.get_step_count() >=
         std::max(parameters.min_epoch, parameters.epoch_fraction * time)) {
       close_epoch(round, state);
-      iteration_.restart(set, [](Index /*player*/) { return true; }, state);
+      iteration_.restart_at_mean(set, state);
     }
     set.equalize(state.scale);
   }
@@ -97,25 +97,14 @@ class AdaptiveStep {
     });
   }
 
-  /// When the noise vanishes, unlimited growth of the step size is unstable. The growth rate is
-  /// therefore small, unless the gradient is nearly constant.
-  void choose_sizes(const detail::AdaptiveParameters& parameters, double time,
-                    const LearnerState& state) {
-    const double growth = 1 + parameters.growth_rate / (time + parameters.growth_delay);
-    const double rate = parameters.step_fraction *
-                        std::sqrt((earlier_weight_ + iteration_.get_step_count() + 1) / time);
-    detail::for_each_lane(sizes_.size(), [&, growth, rate, parameters](auto at) {
-      using detail::choose, detail::take_abs, detail::take_max, detail::take_min, detail::take_sqrt;
-      const auto gradient = at(state.gradient);
-      const auto is_steady =
-          take_abs(gradient - at(gradient_)) < parameters.steady_change * take_abs(gradient);
-      const auto limit =
-          choose(at(sizes_) > 0, at(sizes_) * choose(is_steady, parameters.steady_growth, growth),
-                 infinity);
-      const auto desired =
-          choose(at(workspace_) > 0, rate * at(state.scale) / take_sqrt(at(workspace_)), 0);
-      at.store(sizes_, take_min(take_max(limit, parameters.min_size_ratio * desired), desired));
-      at.store(gradient_, gradient);
+  void choose_sizes(double step_fraction, double time, const LearnerState& state) {
+    const double rate =
+        step_fraction * std::sqrt((earlier_weight_ + iteration_.get_step_count() + 1) / time);
+    detail::for_each_lane(sizes_.size(), [&, rate](auto at) {
+      using detail::choose, detail::take_sqrt;
+      const auto variance = at(workspace_);
+      at.store(sizes_, choose(variance > 0, rate * at(state.scale) / take_sqrt(variance), 0));
+      at.store(gradient_, at(state.gradient));
     });
   }
 
@@ -135,8 +124,9 @@ class AdaptiveStep {
       const auto realised = (at(workspace_) - at(iteration_.get_base())) / at(sizes_);
       at.store(normal_cone_residual_, choose(at(sizes_) > 0, at(state.gradient) - realised, 0));
       at.store(state.gradient, at(gradient_));
+      // The square of a step size can overflow where the gradient is nearly 0.
       at.store(squared_step_sum_,
-               at(squared_step_sum_) + at(sizes_) * at(sizes_) * at(variance_samples_));
+               at(squared_step_sum_) + at(sizes_) * (at(sizes_) * at(variance_samples_)));
       const auto distance = take_abs(at(iteration_.get_base()) - at(iteration_.get_anchor()));
       at.store(state.scale, take_min(take_max(at(state.scale), distance), at(state.widths)));
     });
@@ -165,7 +155,7 @@ class AdaptiveStep {
           std::clamp(std::sqrt(damping * variance_ratio), 1 / parameters.max_scale_factor,
                      parameters.max_scale_factor);
 
-      // Start from the scale of the actual steps, which the limit on growth may have reduced.
+      // Start from the scale of the actual steps, which are short if the noise has fallen.
       const double actual_scale =
           std::sqrt(squared_step_sum_[k] / iteration_.get_step_count() * time) /
           parameters.step_fraction;

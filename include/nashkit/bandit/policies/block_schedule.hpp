@@ -90,16 +90,12 @@ struct BlockSchedule {
                                                                                          : 0;
   }
 
-  /// Coordinated probing takes one step per block. With few blocks it is better on well-conditioned
-  /// games and worse on others, so independent probing runs first as a warm start.
+  /// Coordinated probing takes one step per block, so it needs a budget of many blocks.
   [[nodiscard]] static bool prefers_coordination(const Round& round, Index order, Index blocks) {
     const detail::ScheduleParameters& parameters = round.parameters->schedule;
-    if (blocks >= parameters.coordinated_block_count) {
-      return true;
-    }
-    return round.noise > 0 ? order <= parameters.max_block_length
-                           : blocks >= parameters.warm_start_block_count &&
-                                 round.number > parameters.warm_start_length * order;
+    return round.noise > 0
+               ? blocks >= parameters.min_noisy_block_count || order <= parameters.max_block_length
+               : blocks >= parameters.min_exact_block_count;
   }
 };
 

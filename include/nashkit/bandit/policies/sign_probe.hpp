@@ -34,7 +34,7 @@ class SignProbe {
     state.start_scales(set);
     state.gain = 1;
     pivot_ = state.delta = inverse_delta_ = Vector::Zero(state.point.size());
-    widenings_ = dithers_ = Vector::Ones(state.players.size());
+    widenings_.setOnes(state.players.size());
     signs_.resize(state.point.size());
   }
 
@@ -126,12 +126,8 @@ class SignProbe {
       double& widening = widenings_[player];
       widening = state.get_flats()[player] ? std::min(2 * widening, parameters.max_widening)
                                            : std::max(parameters.widening_decay * widening, 1.0);
-      dithers_[player] = round.noise > 0 ? state.get_streams()[player].uniform(
-                                               1 - parameters.dither, 1 + parameters.dither)
-                                         : 1;
     }
     const double* const widenings = state.players.broadcast(widenings_.data(), pivot_).data();
-    const double* const factors = state.players.broadcast(dithers_.data(), state.delta).data();
     detail::for_each_lane(pivot_.size(), [&, probe = round.probe](auto at) {
       using detail::take_max, detail::take_min;
       const auto x = at(state.point);
@@ -140,7 +136,7 @@ class SignProbe {
           take_max(at(state.scale), detail::opening_length(x, at(state.widths), at(state.units))) *
           parameters.max_probe;
       const auto desired = take_max(probe * at(state.scale), parameters.min_probe * nominal);
-      at.store(state.delta, take_min(at(widenings) * desired, widest) * at(factors));
+      at.store(state.delta, take_min(at(widenings) * desired, widest));
       at.store(pivot_, x);
     });
   }
@@ -171,7 +167,6 @@ class SignProbe {
   Vector pivot_;
   Vector inverse_delta_;
   Vector widenings_;                  // one for each player
-  Vector dithers_;                    // one for each player
   std::vector<std::uint64_t> signs_;  // one for each coordinate; a set bit is -1
   bool has_signs_ = false;
 };

@@ -24,11 +24,9 @@ struct ScheduleParameters {
   double block_growth = 6;
   Index min_block_length = 4;
   Index max_block_length = 16;
-  /// A budget of this many blocks is coordinated throughout.
-  Index coordinated_block_count = 200;
-  /// A budget of this many exact blocks is coordinated after `warm_start_length` blocks.
-  Index warm_start_block_count = 16;
-  Index warm_start_length = 5;
+  /// A budget of this many blocks is coordinated, with exact costs and with noise.
+  Index min_exact_block_count = 16;
+  Index min_noisy_block_count = 200;
   /// The step is `step` / time^`step_exponent`, for the rules that do not tune themselves.
   double step = 0.5;
   double step_exponent = 0.75;
@@ -37,8 +35,6 @@ struct ScheduleParameters {
 struct ProbeParameters {
   double min_probe = 4e-8;  ///< About the root of the machine precision.
   double max_probe = 0.25;  ///< A fraction of the scale.
-  /// Under noise the width varies by this fraction, which turns rounding from a bias into noise.
-  double dither = 0.2;
   /// A block of equal costs doubles the probe, up to this factor. Any other shrinks the factor.
   double max_widening = 1e9;
   double widening_decay = 0.9;
@@ -58,12 +54,6 @@ struct AdaptiveParameters {
   double epoch_fraction = 0.2;     ///< An epoch lasts this fraction of the time.
   double earlier_fraction = 0.25;  ///< The weight of the previous epoch's noise.
   double gradient_weight = 4;      ///< The squared gradient counts as noise with weight / time.
-  double growth_rate = 12;         ///< A step size grows by at most rate / (time + delay).
-  double growth_delay = 20;
-  /// Below this relative change of the gradient, a step size may grow by `steady_growth`.
-  double steady_change = 0.1;
-  double steady_growth = 1.5;
-  double min_size_ratio = 1e-3;  ///< The limits on growth reduce a step size by at most this.
   /// The scale is stationary where curvature reduces the deviation of a random walk by the factor
   /// max(`min_damping`, `damping_growth` time^1/4).
   double min_damping = 2;
@@ -80,8 +70,6 @@ struct AdaptiveParameters {
 /// The constants of `SecantRule`.
 struct SecantRuleParameters {
   double first_step = 0.16;  ///< A fraction of the scale.
-  /// A rule that takes over after this many rounds starts with half the step.
-  double takeover_rounds = 20;
   /// The step as a fraction of the secant step, and the weight of the extrapolation, where the
   /// field rotates and where the player's problem resembles a minimisation.
   double rotation_fraction = 0.45;
@@ -99,20 +87,15 @@ struct SecantRuleParameters {
   double max_growth = 2;   ///< The limit on the growth of a step size in one step.
   double growth_time = 5;  ///< Its upper limit grows by at most `growth_time` / time.
   double fall_power = 5;   ///< That limit falls by at most this power of the same factor.
+  /// The anchor moves after `epoch_fraction` of the time, and at least this many blocks.
   double min_epoch = 30;
   double epoch_fraction = 0.12;
   double anchoring_time = 250;       ///< Steps are anchored from this time on.
   double anchoring_alignment = 0.3;  ///< Above this alignment they are not.
-  /// An epoch restarts at its mean if its squared net move is below this multiple of its variance.
-  /// A straight line gives 12.
-  double cycling_distance = 6;
-  double cycling_energy = 0.2;  ///< Its second half must also have this fraction of the energy.
-  double kink_ratio = 100;      ///< A gradient this much larger than its last change is constant.
-  double kink_balance = 30;     ///< The slopes at a kink differ by at most this factor.
-  /// Below this relative change of the gradient, its earlier changes are forgotten faster.
-  double steady_change = 1e-3;
-  /// This many units from 0, such a gradient also removes the limit on growth.
+  /// A step size may grow freely this many units from 0, if the gradient changes by less than
+  /// `steady_change` of itself. A cost that is unbounded below then ends the run as diverged.
   double distant_units = 1e3;
+  double steady_change = 1e-3;
   /// The scale is at most this multiple of the nominal length. It changes only by the factor
   /// `scale_hysteresis`, and then to `scale_margin` times its target.
   double max_scale_ratio = 1e3;
@@ -132,11 +115,6 @@ struct SettlingParameters {
   /// fractions of the tolerance.
   double settling_drift = 0.03;
   double max_drift = 0.1;
-  double confirmation_time = 200;  ///< From this time on, two consecutive windows must pass.
-  /// A player is not settled while a projected gradient exceeds its changes by this factor, and
-  /// would change the cost by `stagnation_cost` of its size.
-  double stagnation_ratio = 1000;
-  double stagnation_cost = 1e-5;
 };
 
 /// The constants of the phases of `learn`.

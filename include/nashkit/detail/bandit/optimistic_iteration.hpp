@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
@@ -67,19 +66,18 @@ class OptimisticIteration {
     });
   }
 
-  /// Opens a new epoch. The players for which `is_averaged(player)` start it at the mean of the
-  /// last.
-  template <ShapedSet Set, std::predicate<Index> Predicate>
-  void restart(const Set& set, Predicate is_averaged, LearnerState& state) {
-    state.players.for_each([&](Index player, Index first, Index last) {
-      for (Index k = is_averaged(player) ? first : last; k < last; ++k) {
-        base_[k] = state.point[k] = anchor_[k] + point_sums_[k] / step_count_;
-      }
-    });
-    // A mean can be outside the set by a rounding error.
-    set.project(state.point);
+  /// Moves to the mean of the points of this epoch, and starts a new one.
+  template <ShapedSet Set>
+  void restart_at_mean(const Set& set, LearnerState& state) {
+    state.point = anchor_ + point_sums_ / step_count_;
+    set.project(state.point);  // a mean can be outside by a rounding error
+    base_ = state.point;
     apply_limit(state);
-    anchor_ = state.point;
+    start_epoch(state.point);
+  }
+
+  void start_epoch(const Vector& anchor) {
+    anchor_ = anchor;
     point_sums_.setZero();
     base_sums_.setZero();
     base_square_sums_.setZero();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
@@ -14,7 +13,6 @@
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <utility>
-#include <vector>
 
 namespace nashkit::detail {
 
@@ -28,10 +26,11 @@ class SecantRule {
     iteration_.start(point);
     settling_.start(point, player_count);
     previous_point_ = point;
-    sizes_ = size_limits_ = squared_moves_ = squared_changes_ = gradient_ = gradient_change_ =
+    sizes_ = size_limits_ = squared_moves_ = squared_changes_ = gradient_ =
         Vector::Zero(point.size());
     projected_gradients_ = extrapolation_weights_ = sizes_;
-    players_.assign(point.size() > 0 ? player_count : 0, {});
+    alignments_.setConstant(point.size() > 0 ? player_count : 0,
+                            default_learner_parameters.secant.first_alignment);
   }
 
   /// Updates the step sizes, takes one step and tests for convergence.
@@ -40,22 +39,20 @@ class SecantRule {
     const SecantRuleParameters parameters = round.parameters->secant;
     const double time = round.blocks();
     const double epoch = std::max(parameters.min_epoch, parameters.epoch_fraction * time);
-    update_statistics(parameters, time, iteration_.get_step_count() < epoch / 2 ? 0 : 1, state);
+    update_statistics(parameters, time, state);
     set.equalize(squared_moves_);
     set.equalize(squared_changes_);
     choose_sizes(parameters, round, state);
     set.equalize(sizes_);
     if (time > parameters.anchoring_time) {
       iteration_.move_toward_anchor(state.players, [&](Index player) {
-        return std::clamp(2 - 2 * players_[player].alignment / parameters.anchoring_alignment, 0.0,
-                          1.0);
+        return std::clamp(2 - 2 * alignments_[player] / parameters.anchoring_alignment, 0.0, 1.0);
       });
     }
     iteration_.step(set, sizes_, [this](auto at) { return at(extrapolation_weights_); }, state);
-    settling_.update(round, gradient_change_, projected_gradients_, state);
+    settling_.update(round, state);
     if (iteration_.get_step_count() >= epoch) {
-      iteration_.restart(
-          set, [&](Index player) { return close_epoch(parameters, state, player); }, state);
+      iteration_.start_epoch(state.point);
     }
     rescale(parameters, state);
   }
@@ -73,39 +70,15 @@ class SecantRule {
     archive.field("squared_moves", squared_moves_);
     archive.field("squared_changes", squared_changes_);
     archive.field("gradient", gradient_);
-    archive.field("gradient_change", gradient_change_);
-    archive.field("players", players_);
+    archive.field("alignments", alignments_);
     archive.field("previous_point", previous_point_);
   }
 
  private:
   static constexpr double max_size = 1e150;  // on a plateau, a larger one would overflow
 
-  struct Player {
-    void serialize(Archive& archive) {
-      archive.field("alignment", alignment);
-      archive.field("energies", energies);
-    }
-
-    /// The mean cosine between the player's moves and the changes of its gradient.
-    double alignment = default_learner_parameters.secant.first_alignment;
-    /// The sum of its squared moves in each half of this epoch.
-    std::array<double, 2> energies{};
-  };
-
-  /// Halves the step size where a nearly constant gradient changes sign, which indicates a point of
-  /// nondifferentiability.
-  void detect_kink(const SecantRuleParameters& parameters, Index k, double gradient) {
-    const double lesser = std::min(std::abs(gradient), std::abs(gradient_[k]));
-    if (gradient * gradient_[k] < 0 &&
-        lesser > std::max(parameters.kink_ratio * std::abs(gradient_change_[k]),
-                          std::abs(gradient - gradient_[k]) / parameters.kink_balance)) {
-      size_limits_[k] = sizes_[k] /= 2;
-    }
-  }
-
   /// Updates the secant statistics with the last step and the resulting change in the gradient.
-  void update_statistics(const SecantRuleParameters& parameters, double time, Index half,
+  void update_statistics(const SecantRuleParameters& parameters, double time,
                          const LearnerState& state) {
     const double retention = std::clamp(1 - parameters.retention_time / time,
                                         parameters.min_retention, parameters.max_retention);
@@ -114,11 +87,9 @@ class SecantRule {
       double squared_move = 0;
       double squared_change = 0;
       for (Index k = first; k < last; ++k) {
-        detect_kink(parameters, k, state.gradient[k]);
         const double move = state.point[k] - std::exchange(previous_point_[k], state.point[k]);
         const double slope = std::abs(gradient_[k]);
-        const double change = gradient_change_[k] =
-            state.gradient[k] - std::exchange(gradient_[k], state.gradient[k]);
+        const double change = state.gradient[k] - std::exchange(gradient_[k], state.gradient[k]);
         const bool is_rounded_away = sizes_[k] * slope < 8 * epsilon * std::abs(state.point[k]);
         projected_gradients_[k] =
             is_rounded_away || sizes_[k] == 0 ? slope : std::abs(move) / sizes_[k];
@@ -126,38 +97,30 @@ class SecantRule {
         if (projected_gradients_[k] == 0 || sizes_[k] == 0) {
           continue;
         }
-        const double change_retention =
-            std::abs(change) < parameters.steady_change * projected_gradients_[k] ? retention / 2
-                                                                                  : retention;
         squared_moves_[k] = retention * squared_moves_[k] + move * move;
-        squared_changes_[k] = change_retention * squared_changes_[k] + change * change;
+        squared_changes_[k] = retention * squared_changes_[k] + change * change;
         inner_product += move * change;
         squared_move += move * move / sizes_[k];
         squared_change += change * change * sizes_[k];
       }
-      Player& player = players_[index];
-      player.energies[half] += squared_move;
       if (squared_move > 0 && squared_change > 0) {
         const double cosine = inner_product / std::sqrt(squared_move) / std::sqrt(squared_change);
-        player.alignment += (cosine - player.alignment) /
-                            (parameters.alignment_delay + parameters.alignment_fraction * time);
+        alignments_[index] += (cosine - alignments_[index]) /
+                              (parameters.alignment_delay + parameters.alignment_fraction * time);
       }
     });
   }
 
   void choose_sizes(const SecantRuleParameters& parameters, const Round& round,
                     const LearnerState& state) {
-    const double first_step =
-        parameters.first_step /
-        (1 + static_cast<double>(round.number - round.length) / parameters.takeover_rounds);
     // Step sizes that oscillate in phase with a rotation would amplify it, so the rate of change of
     // `size_limits_` decreases with time.
     const double growth =
         1 + std::min(parameters.max_growth - 1, parameters.growth_time / round.blocks());
     const double decay = std::pow(growth, -parameters.fall_power);
     state.players.for_each([&](Index index, Index first, Index last) {
-      const Player& player = players_[index];
-      const double descent = std::clamp(player.alignment / parameters.descent_alignment, 0.0, 1.0);
+      const double descent =
+          std::clamp(alignments_[index] / parameters.descent_alignment, 0.0, 1.0);
       const double fraction =
           std::lerp(parameters.rotation_fraction, parameters.descent_fraction, descent);
       for (Index k = first; k < last; ++k) {
@@ -166,42 +129,24 @@ class SecantRule {
         const double slope = std::abs(gradient_[k]);
         double size = sizes_[k];
         if (size == 0 && slope > 1 / max_size) {
-          size = size_limits_[k] = first_step * state.scale[k] / slope;
+          size = size_limits_[k] = parameters.first_step * state.scale[k] / slope;
         } else if (projected_gradients_[k] > 0) {
           const double secant = squared_changes_[k] > 0
                                     ? std::sqrt(squared_moves_[k] / squared_changes_[k])
                                     : infinity;
           size = std::min({fraction * secant, parameters.max_growth * size, max_size});
-          const bool is_steady =
-              std::abs(gradient_change_[k]) < parameters.steady_change * projected_gradients_[k] &&
-              std::abs(state.point[k]) > parameters.distant_units * state.units[k];
+          const bool is_escaping =
+              std::abs(state.point[k]) > parameters.distant_units * state.units[k] &&
+              std::sqrt(squared_changes_[k]) < parameters.steady_change * projected_gradients_[k];
           size_limits_[k] =
               std::clamp(size, decay * size_limits_[k],
-                         (is_steady ? parameters.max_growth : growth) * size_limits_[k]);
+                         (is_escaping ? parameters.max_growth : growth) * size_limits_[k]);
           size = std::min(size, size_limits_[k]);
         }
         const double max_move = opening_length(state.point[k], state.widths[k], state.units[k]);
         sizes_[k] = size * slope > max_move ? max_move / slope : size;
       }
     });
-  }
-
-  /// Returns whether the player's iterates oscillated without decay, so that their mean is the
-  /// better point.
-  bool close_epoch(const SecantRuleParameters& parameters, const LearnerState& state,
-                   Index player) {
-    double squared_distance = 0;
-    double variance = 0;
-    for (Index k = state.players.get_first(player); k < state.players.get_first(player + 1); ++k) {
-      if (sizes_[k] > 0) {
-        const double distance = state.point[k] - iteration_.get_anchor()[k];
-        squared_distance += distance * distance / sizes_[k];
-        variance += iteration_.compute_variance(k) / sizes_[k];
-      }
-    }
-    const std::array<double, 2> energies = std::exchange(players_[player].energies, {});
-    return squared_distance < parameters.cycling_distance * variance &&
-           energies[1] >= parameters.cycling_energy * energies[0];
   }
 
   /// The scale is the distance over which the cost changes by its own magnitude, which determines
@@ -232,12 +177,12 @@ class SecantRule {
   Vector squared_moves_;    ///< An exponentially weighted sum of squared steps.
   Vector squared_changes_;  ///< The same of changes in the gradient.
   Vector gradient_;
-  Vector gradient_change_;
   Vector previous_point_;  ///< The point before the last step.
   Vector
       projected_gradients_;  ///< The size of the part of the last gradient that no bound opposed.
   Vector extrapolation_weights_;
-  std::vector<Player> players_;
+  /// For each player, the mean cosine between its moves and the changes of its gradient.
+  Vector alignments_;
 };
 
 }  // namespace nashkit::detail

@@ -25,25 +25,23 @@ class SettlingTest {
 
   void start(const Vector& point, Index player_count) {
     origin_ = point;
-    distances_ = gradient_changes_ = Vector::Zero(point.size());
+    distances_ = Vector::Zero(point.size());
     players_.assign(point.size() > 0 ? player_count : 0, {});
     block_count_ = 0;
   }
 
-  /// `gradient_change` is that since the last block. The state is settled when all its players are.
-  void update(const Round& round, const Vector& gradient_change, const Vector& projected_gradient,
-              LearnerState& state) {
+  /// The state is settled when all its players are.
+  void update(const Round& round, LearnerState& state) {
     const SettlingParameters& parameters = round.parameters->settling;
     distances_ = distances_.cwiseMax((state.point - origin_).cwiseAbs());
     if (++block_count_ <
         std::max(parameters.min_window, parameters.window_fraction * round.blocks())) {
-      gradient_changes_ = gradient_change.cwiseAbs();
       return;
     }
     state.settled = true;
     state.players.for_each([&](Index player, Index first, Index last) {
       double distance = 0;
-      bool is_unresolved = false;
+      bool is_biased = false;
       for (Index k = first; k < last; ++k) {
         if (state.widths[k] > 0) {
           const double length = std::clamp(
@@ -51,18 +49,11 @@ class SettlingTest {
               state.widths[k]);
           distance = std::max(distance, distances_[k] / length);
           // A forward difference is biased by half its step.
-          const bool is_biased = round.is_sequential && state.delta[k] > tolerance_ * length;
-          // No movement under a constant gradient means that the step size is too small.
-          const bool is_stagnant =
-              projected_gradient[k] > parameters.stagnation_ratio *
-                                          (gradient_changes_[k] + std::abs(gradient_change[k])) &&
-              projected_gradient[k] * state.scale[k] >
-                  parameters.stagnation_cost * std::abs(state.get_costs()[player]);
-          is_unresolved = is_unresolved || is_biased || is_stagnant;
+          is_biased = is_biased || (round.is_sequential && state.delta[k] > tolerance_ * length);
         }
       }
-      close_window(round, distance, players_[player]);
-      players_[player].is_settled = players_[player].is_settled && !is_unresolved;
+      close_window(parameters, distance, players_[player]);
+      players_[player].is_settled = players_[player].is_settled && !is_biased;
       state.settled = state.settled && players_[player].is_settled;
     });
     block_count_ = 0;
@@ -73,7 +64,6 @@ class SettlingTest {
   void serialize(Archive& archive) {
     archive.field("origin", origin_);
     archive.field("distances", distances_);
-    archive.field("gradient_changes", gradient_changes_);
     archive.field("block_count", block_count_);
     archive.field("players", players_);
   }
@@ -82,36 +72,29 @@ class SettlingTest {
   struct Player {
     void serialize(Archive& archive) {
       archive.field("speed", speed);
-      archive.field("was_near", was_near);
       archive.field("is_settled", is_settled);
     }
 
     double speed = 0;
-    bool was_near = false;
     bool is_settled = false;
   };
 
   /// If the speed falls geometrically, the sum of the series bounds the remaining distance. In a
   /// continuum of equilibria it does not fall, because the probe's bias causes a slow drift.
-  void close_window(const Round& round, double distance, Player& player) const {
-    const SettlingParameters& parameters = round.parameters->settling;
+  void close_window(const SettlingParameters& parameters, double distance, Player& player) const {
     const double speed = distance / block_count_;
     const double ratio = speed > 0 ? speed / player.speed : 0;
     const bool is_near =
         ratio < parameters.max_contraction
             ? distance * std::max(ratio, parameters.min_contraction) / (1 - ratio) <= tolerance_ / 2
             : speed <= parameters.settling_drift * tolerance_;
-    const bool is_confirmed = player.was_near || round.blocks() < parameters.confirmation_time;
     const bool stays_settled = player.is_settled && speed <= parameters.max_drift * tolerance_;
-    player = {.speed = speed,
-              .was_near = is_near,
-              .is_settled = ((is_near && is_confirmed) || stays_settled) && tolerance_ > 0};
+    player = {.speed = speed, .is_settled = (is_near || stays_settled) && tolerance_ > 0};
   }
 
   double tolerance_;
   Vector origin_;     // the point at the start of the window
   Vector distances_;  // the largest distance of each coordinate from there
-  Vector gradient_changes_;
   double block_count_ = 0;
   std::vector<Player> players_;
 };

@@ -11,7 +11,8 @@
 #include <span>
 #include <string_view>
 
-// The layout of each record in formats 1 to 3, and the fields of format 4 that it becomes.
+// The layout of each record in formats 1 to 3, and the fields of format 4 that it becomes. No type
+// has the field "unused", so loading skips it.
 
 namespace nashkit::detail {
 namespace migrations {
@@ -99,7 +100,7 @@ inline void read_adaptive_step(RecordReader& reader, std::size_t size) {
   if (reader.version >= 3) {
     reader.read("normal_cone_residual", size);
   } else {
-    reader.take(size);  // a vector that is no longer used
+    reader.read("unused", size);
     reader.write("normal_cone_residual", Words(size));
   }
 }
@@ -108,18 +109,17 @@ inline void read_secant_rule(RecordReader& reader, std::size_t size) {
   const std::size_t player_count = size > 0 ? reader.shape.player_count : 0;
   const std::span<const std::uint64_t> base = read_iteration(reader, size);
   reader.read("tolerance", 1);
-  reader.read_each({"settling.origin", "settling.distances", "settling.gradient_changes"}, size);
+  reader.read_each({"settling.origin", "settling.distances", "unused"}, size);
   reader.read("settling.block_count", 1);
   for (std::size_t player = 0; player < player_count; ++player) {
-    reader.read_each({"settling.players.speed", "settling.players.was_near"}, 1);
+    reader.read_each({"settling.players.speed", "unused"}, 1);
     reader.write_word("settling.players.is_settled", reader.version >= 3 ? reader.take(1)[0] : 0);
   }
   reader.read_each(
-      {"sizes", "size_limits", "squared_moves", "squared_changes", "gradient", "gradient_change"},
-      size);
+      {"sizes", "size_limits", "squared_moves", "squared_changes", "gradient", "unused"}, size);
   for (std::size_t player = 0; player < player_count; ++player) {
-    reader.read("players.alignment", 1);
-    reader.read("players.energies", 2);
+    reader.read("alignments", 1);
+    reader.read("unused", 2);
   }
   reader.write("previous_point", reader.version >= 3 ? reader.take(size) : base);
 }
