@@ -65,7 +65,8 @@ TEST_CASE("no player shares a slot with a neighbour") {
 }
 
 TEST_CASE(
-    "a player in a late batch acts as it would alone, on any number of threads and after a load") {
+    "a player in a late batch acts as it would alone, on any number of threads and after a load",
+    "[threads]") {
   constexpr Index count = 4200;
   constexpr Index last = count - 2;
   const nk::Game game{std::vector(count, Box{0, 1}), RingCost{}};

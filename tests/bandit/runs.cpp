@@ -66,17 +66,17 @@ TEMPLATE_TEST_CASE("a round allocates nothing", "", nk::OnePoint, nk::Independen
 #endif
 }
 
-TEST_CASE("any number of threads gives the same bits, and one is the default") {
-  std::atomic<bool> elsewhere = false;
+TEST_CASE("any number of threads gives the same bits, and one is the default", "[threads]") {
+  std::atomic<bool> has_other_thread = false;
   std::atomic<double> failing = infinity;
   const nk::Game game{
       Sets(9, Box{0, 10}),
       [&, caller = std::this_thread::get_id()](Index i, VectorView a, nk::Random& random) {
-        elsewhere = elsewhere || std::this_thread::get_id() != caller;
+        has_other_thread = has_other_thread || std::this_thread::get_id() != caller;
         return i < failing ? a[i] * (a.sum() - 16) + random.normal() : throw std::range_error{"no"};
       }};
   const Vector alone = nk::learn(game, {.rounds = 500}).profile;
-  CHECK_FALSE(elsewhere);
+  CHECK_FALSE(has_other_thread);
   CHECK(nk::learn(game, {.rounds = 500, .threads = 2}).profile == alone);
   CHECK(nk::learn(game, {.rounds = 500, .threads = 7}).profile == alone);
   failing = 8;
@@ -84,26 +84,27 @@ TEST_CASE("any number of threads gives the same bits, and one is the default") {
 }
 
 TEST_CASE("after a cost fails once, the run goes on as if it had not") {
-  const Index when = GENERATE(4, 41);
+  const Index failure_round = GENERATE(4, 41);
   const bool throws = GENERATE(false, true);
-  const Game sound = river().game;
-  const Game flaky = distorted(sound, [=, calls = Index{0}](Index i, double cost) mutable {
-    if (i != 1 || ++calls != when) {
-      return cost;
-    }
-    return throws ? throw std::range_error{"solver failed"} : std::nan("");
-  });
-  Run run{flaky, {}};
+  const Game reference_game = river().game;
+  const Game failing_game =
+      distorted(reference_game, [=, calls = Index{0}](Index i, double cost) mutable {
+        if (i != 1 || ++calls != failure_round) {
+          return cost;
+        }
+        return throws ? throw std::range_error{"solver failed"} : std::nan("");
+      });
+  Run run{failing_game, {}};
   try {
     run.advance(1000);
     FAIL("the failure was swallowed");
   } catch (const nk::CostError& error) {
-    CHECK(error.round() == when);
+    CHECK(error.round() == failure_round);
     CHECK(error.action().size() == 3);
     CHECK_THAT(error.what(), ContainsSubstring(throws ? "solver failed" : "player 1"));
   }
   run.advance(1000);
-  CHECK(run.result().profile == nk::learn(sound, nk::Coordinated{}).profile);
+  CHECK(run.result().profile == nk::learn(reference_game, nk::Coordinated{}).profile);
 }
 
 TEST_CASE("bad options are refused before any play") {
@@ -274,13 +275,13 @@ TEST_CASE("a damaged state is refused, and the run keeps its own") {
   nk::Random random{1};
   for (int trial = 0; trial < 1000; ++trial) {
     std::string bad = good;
-    const auto place = static_cast<std::size_t>(random.below(trial < 100 ? 24 : std::ssize(bad)));
+    const auto index = static_cast<std::size_t>(random.below(trial < 100 ? 24 : std::ssize(bad)));
     if (trial % 3 == 0) {
-      bad.resize(place);
+      bad.resize(index);
     } else if (trial % 3 == 1) {
-      bad.erase(place, 1);
+      bad.erase(index, 1);
     } else {
-      bad[place] = static_cast<char>(bad[place] ^ (1 << random.below(8)));
+      bad[index] = static_cast<char>(bad[index] ^ (1 << random.below(8)));
     }
     REQUIRE_THROWS_AS(load(run, bad), nk::InvalidArgument);
   }
@@ -309,7 +310,7 @@ TEST_CASE("states of every format version open") {
   CHECK_THAT(live.dual_player().strategy()[0], WithinRel(river().multipliers[0], 0.02));
 }
 
-TEST_CASE("replicate gives the quantiles of separate runs, on any number of threads") {
+TEST_CASE("replicate gives the quantiles of separate runs, on any number of threads", "[threads]") {
   const Known known = duopoly();
   const auto error = [&](const nk::Outcome& outcome) { return known.error(outcome.profile); };
   const nk::Curves curves = nk::replicate(

@@ -9,7 +9,7 @@
 
 namespace nk = nashkit;
 
-TEST_CASE("a pool visits each index once and survives an exception") {
+TEST_CASE("a pool visits each index once and survives an exception", "[threads]") {
   nk::detail::ThreadPool pool{GENERATE(1, 2, 7)};
   CHECK_THROWS_WITH(pool.for_each(100,
                                   [](nk::Index index, nk::Index /*worker*/) {
@@ -29,7 +29,7 @@ TEST_CASE("a pool needs a thread") {
   CHECK_THROWS_WITH(nk::detail::ThreadPool{0}, ContainsSubstring("threads is 0"));
 }
 
-TEST_CASE("a pool reuses its threads for loops and tasks, and waits for its tasks") {
+TEST_CASE("a pool reuses its threads for loops and tasks, and waits for its tasks", "[threads]") {
   std::mutex mutex;
   std::set<std::thread::id> threads;
   int call_count = 0;
