@@ -1,4 +1,4 @@
-# The targets `check_headers`, `check_tidy` and `check_all`, for contributors.
+# The targets `check_headers`, `check_tidy`, `check_benchmarks` and `check_all`, for contributors.
 include(${CMAKE_CURRENT_LIST_DIR}/Merge.cmake)
 
 # clang's tools must read the standard library of the compiler in use.
@@ -38,7 +38,7 @@ nashkit_merge(${PROJECT_BINARY_DIR}/tidy/search.cpp SOURCES ${search_sources}
               GLOBAL_SOURCES ${compiled}/gp.cpp ${compiled}/search.cpp ${compiled}/build_signature.cpp)
 nashkit_merge(${PROJECT_BINARY_DIR}/tidy/learning.cpp SOURCES ${sources}
               GLOBAL_SOURCES ${compiled}/analysis.cpp ${compiled}/check.cpp ${compiled}/game.cpp
-                             ${compiled}/learn.cpp)
+                             ${compiled}/learn.cpp ${compiled}/utilities.cpp)
 set(merged ${PROJECT_BINARY_DIR}/tidy/search.cpp ${PROJECT_BINARY_DIR}/tidy/learning.cpp)
 
 # Never built: it puts their flags into the compilation database.
@@ -56,5 +56,12 @@ foreach(unit IN LISTS merged separate_sources)
   add_dependencies(check_tidy tidy_${name})
 endforeach()
 
+# The benchmarks are compiled and linked as one program, without optimisation.
+file(GLOB benchmarks CONFIGURE_DEPENDS benchmarks/*.cpp)
+nashkit_merge(${PROJECT_BINARY_DIR}/benchmarks.cpp SOURCES ${benchmarks} FOOTER "int main() {}\n")
+add_executable(check_benchmarks EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/benchmarks.cpp)
+target_compile_options(check_benchmarks PRIVATE -O0)
+target_link_libraries(check_benchmarks PRIVATE nashkit::compiled nashkit_settings nashkit_command_line)
+
 add_custom_target(check_all)
-add_dependencies(check_all check_tidy check_headers)
+add_dependencies(check_all check_tidy check_headers check_benchmarks)

@@ -18,7 +18,7 @@ void play(nk::Index rounds, std::uint64_t seed) {
                         costs[0] = 3 * p * q - p * (1 - q) - 2 * (1 - p) * q + (1 - p) * (1 - q);
                         costs[1] = -costs[0];
                       }};
-  const nk::Vector solution = nk::solve(game).profile;
+  const nk::Vector solution{{3.0 / 7, 2.0 / 7}};  // each makes the other indifferent
   const nk::LearnOptions options{.rounds = rounds, .seed = seed, .start = nk::Vector{{0.6, 0.45}}};
 
   fmt::print("{:<12} {:>9} {:>9} {:>9} {:>9}\n", "play", "p", "q", "distance", "rounds");
@@ -74,9 +74,9 @@ int main(int argc, char** argv) {
                       "Plain, regularised, default and sampled play in matching pennies.",
                       {{"--rounds", &rounds, "Joint plays for each method"},
                        {"--seed", &seed, "Seed of the probes"},
-                       {"--output", &output, "Folder for the traces and the picture"}},
+                       {"--output", &output, "Directory for the traces and the picture"}},
                       [&] {
-                        support::work_in(output);
+                        support::enter_directory(output);
                         play(rounds, seed);
                       });
 }

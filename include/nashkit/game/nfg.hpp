@@ -1,18 +1,18 @@
 #pragma once
 
-#include <filesystem>
 #include <nashkit/core/types.hpp>
 #include <nashkit/game/normal_form.hpp>
+#include <string>
 
 namespace nashkit {
 
 /// Reads a Gambit file in the payoff form or the outcome form. Throws `InvalidArgument` with the
 /// line and the cause.
-[[nodiscard]] NormalForm read_nfg(const std::filesystem::path& path);
+[[nodiscard]] NormalForm read_nfg(const std::string& path);
 
 /// Writes the payoff form, with names, so that it reads back to the same bits. The file is replaced
 /// atomically.
-void write_nfg(const std::filesystem::path& path, const NormalForm& game);
+void write_nfg(const std::string& path, const NormalForm& game);
 
 }  // namespace nashkit
 

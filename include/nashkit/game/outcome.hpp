@@ -26,24 +26,7 @@ struct Outcome {
 };
 
 /// The text that fmt prints for an outcome.
-[[nodiscard]] inline std::string to_string(const Outcome& outcome) {
-  std::string text =
-      fmt::format("{}: {} after {} rounds\n  profile      {}\n  {}", outcome.method, outcome.status,
-                  outcome.rounds, to_string(outcome.profile),
-                  outcome.error < infinity ? fmt::format("off by about {:.1g}", outcome.error)
-                                           : "error        unknown");
-  if (outcome.multipliers.size() > 0) {
-    text += fmt::format("\n  multipliers  {}\n  violation    {:.2g}",
-                        to_string(outcome.multipliers), outcome.violation);
-  }
-  if (outcome.noise > 0) {
-    text += fmt::format("\n  cost noise   {:.1g}", outcome.noise);
-  }
-  if (!outcome.message.empty() && outcome.status != Status::converged) {
-    text += fmt::format("\n  {}", outcome.message);
-  }
-  return text;
-}
+[[nodiscard]] std::string to_string(const Outcome& outcome);
 
 /// What an observer sees after each round. It is valid only during the call.
 struct Progress {
@@ -63,3 +46,7 @@ concept Observer = detail::ObserverOf<Function, Progress>;
 
 template <>
 struct fmt::formatter<nashkit::Outcome> : nashkit::detail::TextFormatter<nashkit::Outcome> {};
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/game/outcome_impl.hpp>
+#endif

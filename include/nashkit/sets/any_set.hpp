@@ -7,6 +7,7 @@
 #include <nashkit/detail/sets/centered_adapter.hpp>
 #include <nashkit/detail/sets/describe_set.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
+#include <nashkit/sets/box.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <type_traits>
 #include <utility>
@@ -23,6 +24,9 @@ class AnySet {
     requires(!std::same_as<Set, AnySet>) && ConvexSet<Set>
   AnySet(Set set)
       : set_{std::make_shared<const Model<detail::Shaped<Set>>>(std::in_place, std::move(set))} {}
+
+  /// The same for a box, compiled once.
+  AnySet(Box box);
 
   /// The number of coordinates.
   [[nodiscard]] Index dimension() const { return set_->dimension(); }
@@ -114,3 +118,7 @@ class AnySet {
 };
 
 }  // namespace nashkit
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/sets/any_set_impl.hpp>
+#endif

@@ -88,7 +88,10 @@ class ErasedMethod {
 template <ConvexSet Set, Method Policies>
 class LearnerModel final : public LearnerInterface {
  public:
-  explicit LearnerModel(Learner<Set, Policies> learner) : learner_{std::move(learner)} {}
+  /// Never inlined, so that players and prices share one copy of the constructor.
+  [[gnu::noinline]] LearnerModel(const Shaped<Set>& set, Policies&& policies, LearnerState&& state,
+                                 double scale_factor)
+      : learner_{set, std::move(policies), std::move(state), scale_factor} {}
 
   [[nodiscard]] const LearnerState& get_state() const override { return learner_.get_state(); }
   void write_strategy(VectorRef& strategy) const override { learner_.write_strategy(strategy); }
@@ -150,16 +153,18 @@ class MethodModel final : public ErasedMethod {
     if constexpr (requires { policies.schedule.slots; }) {
       slot_count = policies.schedule.slots;
     }
-    return {.schedule = Polymorphic<ScheduleInterface>{ScheduleModel{policies.schedule,
-                                                                     std::string{policies.name}}},
+    return {.schedule =
+                Polymorphic<ScheduleInterface>{
+                    std::in_place_type<ScheduleModel<decltype(Policies::schedule)>>,
+                    policies.schedule, std::string{policies.name}},
             .noise = get_declared_noise(policies.schedule),
             .slot_count = slot_count};
   }
 
   [[nodiscard]] AnyLearner make_learner(SlotRange slots, const AnySet& set, LearnerState state,
                                         double scale_factor) const override {
-    return AnyLearner{LearnerModel<Set, Policies>{
-        {set.get_stored<Set>(), assemble(slots), std::move(state), scale_factor}}};
+    return AnyLearner{std::in_place_type<LearnerModel<Set, Policies>>, set.get_stored<Set>(),
+                      assemble(slots), std::move(state), scale_factor};
   }
 
   [[nodiscard]] AnyLearner make_price_learner(std::optional<SlotRange> slots, const Box& prices,
@@ -170,18 +175,19 @@ class MethodModel final : public ErasedMethod {
       policies.step.remove_step_limit();
     }
     using PriceSet = std::conditional_t<BatchMethod<Policies>, AnySet, Box>;
-    return AnyLearner{LearnerModel<PriceSet, Policies>{
-        {PriceSet{prices}, std::move(policies), LearnerState{start, Random{0}}, 1.0}}};
+    return AnyLearner{std::in_place_type<LearnerModel<PriceSet, Policies>>, PriceSet{prices},
+                      std::move(policies), LearnerState{start, Random{0}}, 1.0};
   }
 
  private:
-  [[nodiscard]] Policies assemble([[maybe_unused]] std::optional<SlotRange> slots) const {
+  [[nodiscard, gnu::noinline]] Policies assemble(
+      [[maybe_unused]] std::optional<SlotRange> slots) const {
     if constexpr (requires { method_.assign_slot_range(0, 0); }) {
-      if (slots) {
-        return method_.assign_slot_range(slots->first, slots->count).assemble();
-      }
+      return slots ? method_.assign_slot_range(slots->first, slots->count).assemble()
+                   : method_.assemble();
+    } else {
+      return method_.assemble();
     }
-    return method_.assemble();
   }
 
   Options method_;

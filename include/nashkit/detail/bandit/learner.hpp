@@ -59,7 +59,7 @@ class Learner {
   }
 
   /// `scale_factor` shortens the first steps.
-  Learner(Shaped<Set> set, Policies policies, LearnerState state, double scale_factor)
+  Learner(Shaped<Set> set, Policies&& policies, LearnerState&& state, double scale_factor)
       : set_{std::move(set)}, state_{std::move(state)}, policies_{std::move(policies)} {
     start_policies();
     state_.scale *= scale_factor;

@@ -7,20 +7,13 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/require.hpp>
-#include <random>
 #include <utility>
 
 // What all steppers share: players of convex and of finite games, the dual player and `Learning`.
 
 namespace nashkit::detail {
 
-inline std::uint64_t choose_seed(const PlayerOptions& options) {
-  if (options.seed) {
-    return *options.seed;
-  }
-  std::random_device device;
-  return (std::uint64_t{device()} << 32U) | device();
-}
+std::uint64_t choose_seed(const PlayerOptions& options);
 
 /// The key -1 separates the players' streams from those of a noisy oracle, whose keys start at 0.
 inline Random make_player_stream(std::uint64_t seed, Index player) {
@@ -49,3 +42,7 @@ void load_state(Object& object, std::istream& stream) {
 }
 
 }  // namespace nashkit::detail
+
+#ifndef NASHKIT_COMPILED
+#include <nashkit/detail/bandit/player_support_impl.hpp>
+#endif

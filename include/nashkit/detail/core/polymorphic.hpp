@@ -10,9 +10,10 @@ namespace nashkit::detail {
 template <class Interface>
 class Polymorphic {
  public:
-  template <std::derived_from<Interface> Derived>
-  explicit Polymorphic(Derived object)
-      : object_{new Derived(std::move(object))}, clone_{[](const Interface& source) -> Interface* {
+  template <std::derived_from<Interface> Derived, class... Arguments>
+  explicit Polymorphic(std::in_place_type_t<Derived> /*type*/, Arguments&&... arguments)
+      : object_{new Derived(std::forward<Arguments>(arguments)...)},
+        clone_{[](const Interface& source) -> Interface* {
           return new Derived(static_cast<const Derived&>(source));
         }} {}
 

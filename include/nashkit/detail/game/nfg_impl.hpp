@@ -5,7 +5,6 @@
 
 #include <array>
 #include <charconv>
-#include <filesystem>
 #include <iomanip>
 #include <nashkit/core/error.hpp>
 #include <nashkit/core/types.hpp>
@@ -21,12 +20,12 @@
 
 namespace nashkit {
 
-NASHKIT_INLINE NormalForm read_nfg(const std::filesystem::path& path) {
+NASHKIT_INLINE NormalForm read_nfg(const std::string& path) {
   const std::string text = detail::File<InvalidArgument>{"game", path, O_RDONLY}.read();
   return detail::NfgParser{text, path}.parse();
 }
 
-NASHKIT_INLINE void write_nfg(const std::filesystem::path& path, const NormalForm& game) {
+NASHKIT_INLINE void write_nfg(const std::string& path, const NormalForm& game) {
   detail::require(!game.players.empty() && game.players.size() == game.strategies.size(),
                   "players has {} names and strategies {} lists; each needs one for every player",
                   game.players.size(), game.strategies.size());
