@@ -37,7 +37,7 @@ int main(int argc, char** argv) {
         }
         command.arguments.insert(command.arguments.end(),
                                  {std::filesystem::absolute(program), "{width}", "{height}"});
-        support::work_in(output);
+        support::enter_directory(output);
         const nk::SearchResult result = nk::search(
             command, nk::Variables{nk::Real{"width", 10, 50}, nk::Real{"height", 30, 100}},
             nk::CopulaKalaiSmorodinsky{},

@@ -71,20 +71,21 @@ int main(int argc, char** argv) {
   nk::SearchOptions options{.evaluations = 60, .seed = 1};
   std::string journal;
   std::string output = "output";
-  return support::run(
-      argc, argv, "Calibrate the 11 parameters of a stochastic building model to 10 records.",
-      {{"--evaluations", &options.evaluations,
-        "Simulated weeks for each solution; half are the initial design"},
-       {"--journal", &journal,
-        "Keep journals NAME_ks.csv and NAME_copula_ks.csv in the output folder, and resume them"},
-       {"--workers", &options.workers, "Simulations that run at once"},
-       {"--threads", &options.threads, "Threads that choose the next point"},
-       {"--seed", &options.seed, "Seed of the search"},
-       {"--progress", &options.progress, "Show a progress line"},
-       {"--output", &output, "Folder for the picture"}},
-      [&] {
-        support::work_in(output);
-        options.initial = options.evaluations / 2;
-        calibrate(options, journal);
-      });
+  return support::run(argc, argv,
+                      "Calibrate the 11 parameters of a stochastic building model to 10 records.",
+                      {{"--evaluations", &options.evaluations,
+                        "Simulated weeks for each solution; half are the initial design"},
+                       {"--journal", &journal,
+                        "Keep journals NAME_ks.csv and NAME_copula_ks.csv in the output directory, "
+                        "and resume them"},
+                       {"--workers", &options.workers, "Simulations that run at once"},
+                       {"--threads", &options.threads, "Threads that choose the next point"},
+                       {"--seed", &options.seed, "Seed of the search"},
+                       {"--progress", &options.progress, "Show a progress line"},
+                       {"--output", &output, "Directory for the picture"}},
+                      [&] {
+                        support::enter_directory(output);
+                        options.initial = options.evaluations / 2;
+                        calibrate(options, journal);
+                      });
 }

@@ -52,7 +52,7 @@ int main(int argc, char** argv) {
        {"--progress", &options.progress, "Show a progress line"},
        {"--output", &output, "Directory for the pictures"}},
       [&] {
-        support::work_in(output);
+        support::enter_directory(output);
         compare(options, limit);
       });
 }

@@ -13,30 +13,30 @@ namespace {
 
 constexpr nk::Index periods = 4;
 
-struct Bills {
+struct ConsumerCosts {
   nk::Matrix discomfort;  ///< A row for each period and a column for each consumer.
   nk::Matrix tariff;
 
-  void operator()(nk::VectorView profile, nk::VectorRef bills) const {
-    const auto use = nk::Matrix::Map(profile.data(), periods, bills.size());
+  void operator()(nk::VectorView profile, nk::VectorRef costs) const {
+    const auto use = nk::Matrix::Map(profile.data(), periods, costs.size());
     const Eigen::Vector4d price = 2 * use.rowwise().mean();
-    for (nk::Index i = 0; i < bills.size(); ++i) {
-      bills[i] = use.col(i).dot(discomfort.col(i).cwiseProduct(use.col(i)) + tariff.col(i) + price);
+    for (nk::Index i = 0; i < costs.size(); ++i) {
+      costs[i] = use.col(i).dot(discomfort.col(i).cwiseProduct(use.col(i)) + tariff.col(i) + price);
     }
   }
 };
 
-nk::Game<nk::Budget, Bills> market(nk::Index consumers) {
+nk::Game<nk::Budget, ConsumerCosts> make_market(nk::Index consumers) {
   const nk::Vector base_price{{1, 4, 6, 2}};
-  Bills bills{nk::Matrix(periods, consumers), nk::Matrix(periods, consumers)};
+  ConsumerCosts costs{nk::Matrix(periods, consumers), nk::Matrix(periods, consumers)};
   std::vector<nk::Budget> sets;
   double demand = 0;
   for (nk::Index i = 0; i < consumers; ++i) {
     sets.emplace_back(nk::Vector::Zero(periods), nk::Vector::Constant(periods, 3), 4 + i % 3);
     demand += sets.back().total();
     for (nk::Index k = 0; k < periods; ++k) {
-      bills.discomfort(k, i) = 1 + 0.5 * std::sin(1 + i + 2 * k);
-      bills.tariff(k, i) = base_price[k] + std::cos(2 + 3 * i + k);
+      costs.discomfort(k, i) = 1 + 0.5 * std::sin(1 + i + 2 * k);
+      costs.tariff(k, i) = base_price[k] + std::cos(2 + 3 * i + k);
     }
   }
   const nk::Matrix load = nk::Matrix::Identity(periods, periods).replicate(1, consumers);
@@ -49,7 +49,7 @@ void compare(nk::Index rounds, std::uint64_t seed) {
   trace << "consumers,default,round,error\n";
   fmt::print("consumers  method          rounds  relative error  capacity prices\n");
   for (const nk::Index consumers : {3, 10, 30}) {
-    const auto game = market(consumers);
+    const auto game = make_market(consumers);
     const nk::Vector solution = nk::solve(game).profile;
     const auto error = [&](const nk::Outcome& outcome) {
       return (outcome.profile - solution).norm() / solution.norm();
@@ -93,9 +93,9 @@ int main(int argc, char** argv) {
   return support::run(argc, argv, "One-point play and the default in an electricity market.",
                       {{"--rounds", &rounds, "The most joint plays for each method"},
                        {"--seed", &seed, "Seed of the probes"},
-                       {"--output", &output, "Folder for the trace and the picture"}},
+                       {"--output", &output, "Directory for the trace and the picture"}},
                       [&] {
-                        support::work_in(output);
+                        support::enter_directory(output);
                         compare(rounds, seed);
                       });
 }

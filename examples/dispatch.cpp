@@ -92,7 +92,7 @@ int main(int argc, char** argv) {
                       {{"--line-limit", &line_limit, "Of the line D-E, in MW"},
                        {"--output", &output, "Directory for the data and the picture"}},
                       [&] {
-                        support::work_in(output);
+                        support::enter_directory(output);
                         clear_market(line_limit);
                       });
 }

@@ -116,7 +116,7 @@ int main(int argc, char** argv) {
                       [&] {
                         support::check_option(effort > 0 && effort < nk::infinity,
                                               "--effort is {}; it must be positive", effort);
-                        support::work_in(output);
+                        support::enter_directory(output);
                         find_gains(effort);
                       });
 }

@@ -57,9 +57,9 @@ int main(int argc, char** argv) {
       {{"--evaluations", &options.evaluations, "Pairs of heat equations to solve"},
        {"--seed", &options.seed, "Seed of the search"},
        {"--progress", &options.progress, "Show a progress line"},
-       {"--output", &output, "Folder for the picture"}},
+       {"--output", &output, "Directory for the picture"}},
       [&] {
-        support::work_in(output);
+        support::enter_directory(output);
         recover(options);
       });
 }

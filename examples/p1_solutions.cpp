@@ -88,9 +88,9 @@ int main(int argc, char** argv) {
       argc, argv, "Find three solutions of the test problem P1 on a 21 x 21 grid.",
       {{"--evaluations", &options.evaluations, "Calls of the simulator for each solution"},
        {"--seed", &options.seed, "Seed of the search"},
-       {"--output", &output, "Folder for the picture"}},
+       {"--output", &output, "Directory for the picture"}},
       [&] {
-        support::work_in(output);
+        support::enter_directory(output);
         compare(options);
       });
 }

@@ -81,7 +81,7 @@ int main(int argc, char** argv) {
        {"--output", &output, "Directory for the data and the picture"}},
       [&] {
         support::check_option(day_count >= 1, "--days is {}; it must be at least 1", day_count);
-        support::work_in(output);
+        support::enter_directory(output);
         const nk::Matrix routes = list_routes();
         nk::Matrix curves(day_count, 3);
         curves << drive(routes, nk::Exp3{.lower = 10, .upper = 70, .horizon = day_count}, day_count,

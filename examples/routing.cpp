@@ -56,9 +56,9 @@ int main(int argc, char** argv) {
   std::string output = "output";
   return support::run(argc, argv, "Splittable traffic routing with link capacities.",
                       {{"--shortcut", &shortcut, "Capacity of the link B-C"},
-                       {"--output", &output, "Folder for the trace and the picture"}},
+                       {"--output", &output, "Directory for the trace and the picture"}},
                       [&] {
-                        support::work_in(output);
+                        support::enter_directory(output);
                         route(shortcut);
                       });
 }

@@ -116,11 +116,11 @@ int main(int argc, char** argv) {
                        {"--rounds", &days, "Days of charging"},
                        {"--noise", &noise, "Deviation of each bill, in cents"},
                        {"--seed", &seed, "Seed of the street, the probes and the noise"},
-                       {"--output", &output, "Folder for the loads and the picture"}},
+                       {"--output", &output, "Directory for the loads and the picture"}},
                       [&] {
                         support::check_option(vehicles >= 1 && days >= 1,
                                               "--vehicles and --rounds must be at least 1");
-                        support::work_in(output);
+                        support::enter_directory(output);
                         charge(vehicles, days, noise, seed);
                       });
 }

@@ -30,13 +30,13 @@ struct Inputs {
   Matrix new_points{};
 };
 
-/// A temporary folder through which matrices go to R and numbers come back.
+/// A temporary directory through which matrices go to R and numbers come back.
 class Exchange {
  public:
   explicit Exchange(const Inputs& inputs)
-      : folder_{std::filesystem::temp_directory_path() / "nashkit-peer-XXXXXX"} {
-    if (::mkdtemp(folder_.data()) == nullptr) {
-      throw std::runtime_error{"cannot make " + folder_};
+      : directory_{std::filesystem::temp_directory_path() / "nashkit-peer-XXXXXX"} {
+    if (::mkdtemp(directory_.data()) == nullptr) {
+      throw std::runtime_error{"cannot make " + directory_};
     }
     write("points", inputs.points);
     write("values", inputs.values);
@@ -46,10 +46,10 @@ class Exchange {
   Exchange& operator=(const Exchange&) = delete;
   ~Exchange() {
     std::error_code ignored;
-    std::filesystem::remove_all(folder_, ignored);
+    std::filesystem::remove_all(directory_, ignored);
   }
 
-  /// Runs a script of this folder on one core.
+  /// Runs a script of this directory on one core.
   [[nodiscard]] std::vector<double> run(const std::string& rscript, const std::string& script,
                                         const Words& arguments) const {
     Words command{"env",
@@ -57,23 +57,23 @@ class Exchange {
                   "OMP_NUM_THREADS=1",
                   rscript,
                   NASHKIT_SOURCE_DIR "/benchmarks/peers/" + script,
-                  folder_};
+                  directory_};
     command.insert(command.end(), arguments.begin(), arguments.end());
     support::run_program(std::move(command));
-    std::ifstream answer{folder_ + "/answer.csv"};
+    std::ifstream answer{directory_ + "/answer.csv"};
     return {std::istream_iterator<double>{answer}, {}};
   }
 
  private:
   void write(const std::string& name, const Matrix& numbers) const {
-    std::ofstream file{fmt::format("{}/{}.csv", folder_, name)};
+    std::ofstream file{fmt::format("{}/{}.csv", directory_, name)};
     for (Index row = 0; row < numbers.rows(); ++row) {
       const nashkit::Vector line = numbers.row(row);
       file << fmt::format("{}\n", fmt::join(line.data(), line.data() + line.size(), ","));
     }
   }
 
-  std::string folder_;
+  std::string directory_;
 };
 
 /// CPU seconds for a task of gpgame_time.R.

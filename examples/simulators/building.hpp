@@ -125,8 +125,8 @@ class Week {
 
     // Each zone is one heat capacity (Wh/K). The heater is proportional, and stands in the living
     // room.
-    const double wanted = flat_.thermostat - (active ? 0 : flat_.setback);
-    const double heater = 1000 * flat_.heater * std::clamp((wanted + 1 - living_) / 2, 0.0, 1.0);
+    const double setpoint = flat_.thermostat - (active ? 0 : flat_.setback);
+    const double heater = 1000 * flat_.heater * std::clamp((setpoint + 1 - living_) / 2, 0.0, 1.0);
     const double losses = flat_.walls + 0.34 * volume * air_changes;  // W/K
     const double through_door = 150 * (living_ - bedroom_);
     const double bodies = 90 * now.people;

@@ -13,10 +13,10 @@
 
 namespace support {
 
-/// Makes `folder` the working directory, so that no path of the user's enters a script.
-inline void work_in(const std::string& folder) {
-  std::filesystem::create_directories(folder);
-  std::filesystem::current_path(folder);
+/// Makes `output_directory` the working directory, so that no path of the user's enters a script.
+inline void enter_directory(const std::string& output_directory) {
+  std::filesystem::create_directories(output_directory);
+  std::filesystem::current_path(output_directory);
 }
 
 /// Calls a function of nashkit/plot.hpp. An example's results stand without its picture, so a
@@ -53,14 +53,14 @@ set linetype 5 linecolor '#e69f00'
   if (!file) {
     throw std::runtime_error{fmt::format("cannot write {}.gp", name)};
   }
-  const std::string folder = std::filesystem::current_path().string();
+  const std::string output_directory = std::filesystem::current_path().string();
   std::fflush(stdout);
   // NOLINTNEXTLINE(bugprone-command-processor): `name` is a literal of the example
   if (std::system(fmt::format("gnuplot {}.gp", name).c_str()) == 0) {
-    fmt::print("Picture: {}/{}.svg\n", folder, name);
+    fmt::print("Picture: {}/{}.svg\n", output_directory, name);
   } else {
     fmt::print("No picture was drawn. With gnuplot installed, run `gnuplot {}.gp` in {}\n", name,
-               folder);
+               output_directory);
   }
 }
 

@@ -18,8 +18,8 @@ TEST_CASE("OnePoint follows the published update to the letter") {
     const double sigma = 0.5 * std::pow(t, -0.25);
     const double excess = now.action.sum() - 0.5;
     for (Index i = 0; i < 2; ++i) {
-      const double bill = now.costs[i] + lambda * excess;
-      const double estimate = bill * (now.action[i] - mu[i]) / (sigma * sigma);
+      const double lagrangian_cost = now.costs[i] + lambda * excess;
+      const double estimate = lagrangian_cost * (now.action[i] - mu[i]) / (sigma * sigma);
       mu[i] = std::clamp(mu[i] - beta * (estimate + 2 * std::pow(t, -0.19) * mu[i]), 0.0, 1.0);
     }
     lambda = std::max(0.0, lambda + beta * excess);

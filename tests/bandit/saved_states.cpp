@@ -48,5 +48,44 @@ TEST_CASE("every learner that a released version saved opens whole") {
   }
 }
 
+TEST_CASE("a saved state opens in no other kind of learner") {
+  std::vector<SavedLearner> learners = saved_learners::make_learners();
+  // These have the same game and method as another, and differ only in the round of the save.
+  std::erase_if(learners, [](const SavedLearner& learner) {
+    return learner.name == "run-measuring-noise" || learner.name == "run-noisy" ||
+           learner.name == "run-estimating-units";
+  });
+  for (const SavedLearner& source : learners) {
+    std::ostringstream saved;
+    source.save(saved);
+    for (SavedLearner& target : learners) {
+      CAPTURE(source.name, target.name);
+      if (std::istringstream stream{saved.str()}; source.name != target.name) {
+        CHECK_THROWS_AS(target.load(stream), nk::InvalidArgument);
+      }
+    }
+  }
+}
+
+TEST_CASE("a policy with state and no serialize can learn, and is refused by save") {
+  struct CountingRegularizer {
+    void apply(const nk::Round& /*round*/, nk::LearnerState& /*state*/) { ++count; }
+    int count = 0;
+  };
+  const nk::Assembly method{"counting",
+                            nk::PowerSchedule{{0.1, 0.76}, {1, 0.25}},
+                            nk::GaussianProbe{},
+                            nk::CostEstimator{},
+                            CountingRegularizer{},
+                            nk::ProjectedStep{},
+                            nk::LastPoint{}};
+  const games::Game game = games::plain().game;
+  nk::Learning run{game, method};
+  run.advance(10);
+  CHECK(run.result().rounds == 10);
+  std::ostringstream stream;
+  CHECK_THROWS_WITH(run.save(stream), ContainsSubstring("regularizer has state"));
+}
+
 }  // namespace saved_states_test
 }  // namespace

@@ -14,7 +14,7 @@ template <nashkit::Method Method>
 struct Live {
   Live(Game played, const Method& method, std::uint64_t seed)
       : game{std::move(played)}, action(game.dimension()), costs(game.players()) {
-    const auto seat = [&](Index first) {
+    const auto assign_slots = [&](Index first) {
       if constexpr (requires { method.assign_slot_range(0, 0); }) {
         return method.assign_slot_range(first, game.dimension());
       } else {
@@ -22,11 +22,11 @@ struct Live {
       }
     };
     for (Index i = 0; i < game.players(); ++i) {
-      players.emplace_back(i, game.sets()[i], seat(game.layout().offset(i)),
+      players.emplace_back(i, game.sets()[i], assign_slots(game.layout().offset(i)),
                            nashkit::PlayerOptions{.seed = seed});
     }
     if (game.constraints().size() > 0) {
-      dual.emplace(game.constraints().size(), seat(0));
+      dual.emplace(game.constraints().size(), assign_slots(0));
     }
   }
 
@@ -45,9 +45,9 @@ struct Live {
         dual->observe(values);
       }
       for (Index i = 0; i < game.players(); ++i) {
-        const double bill =
+        const double lagrangian_cost =
             costs[i] + game.layout().view(charges, i).dot(game.layout().view(action, i));
-        std::isnan(bill) ? players[i].skip() : players[i].observe(bill);
+        std::isnan(lagrangian_cost) ? players[i].skip() : players[i].observe(lagrangian_cost);
       }
     }
   }
