@@ -14,7 +14,7 @@ namespace evaluations {
 class BuildingContest {
  public:
   BuildingContest()
-      : points_(20'000, space_.dimension()), errors_(points_.rows(), targets_.size()) {
+      : points_(20'000, space_.get_dimension()), errors_(points_.rows(), targets_.size()) {
     const Matrix units = problems::uniform_design(points_.rows(), points_.cols());
     for (Index row = 0; row < points_.rows(); ++row) {
       points_.row(row) = space_.snap(units.row(row));

@@ -23,7 +23,7 @@ static_assert(nk::AcquisitionFunction<CallbackCriterion> && nk::AcquisitionFunct
               nk::AcquisitionFunction<nk::KnowledgeGradient> && !nk::AcquisitionFunction<nk::Nash>);
 
 nk::SearchResult search_with(const CallbackCriterion& criterion, nk::Index evaluations) {
-  return games::run(games::two_wishes, games::grid(11), nk::CopulaKalaiSmorodinsky{},
+  return games::run(games::evaluate_two_bowls, games::grid(11), nk::CopulaKalaiSmorodinsky{},
                     {.evaluations = evaluations, .criterion = criterion});
 }
 
@@ -51,7 +51,8 @@ TEST_CASE("a criterion sees the posterior in the user's units") {
     const nk::Matrix means = context.compute_means();
     mean_error = 0;
     for (nk::Index row = 0; row < means.rows(); ++row) {
-      const nk::Vector truth = games::two_wishes(nk::detail::get_row(context.get_points(), row));
+      const nk::Vector truth =
+          games::evaluate_two_bowls(nk::detail::get_row(context.get_points(), row));
       mean_error =
           std::max(mean_error, games::compute_distance(nk::detail::get_row(means, row), truth));
     }

@@ -2,7 +2,9 @@
 
 #include <nashkit/search.hpp>
 
+#include "tests/search/games.hpp"
 #include "tests/support/catch.hpp"
+#include "tests/support/design/hard_families.hpp"
 #include "tests/support/design/monomials.hpp"
 #include "tests/support/design/re_suite.hpp"
 #include "tests/support/design/reference.hpp"
@@ -14,7 +16,7 @@ TEST_CASE("the reference finds the published ends of the two-objective RE fronts
   const std::vector<nk::Vector> published{
       nk::Vector{{2886.37, 0.04}}, nk::Vector{{361.263, 180.015}}, nk::Vector{{481.608, 44.2819}},
       nk::Vector{{0.40397, 2224669.0}}};
-  const std::size_t index = GENERATE(0, 1, 2, 3);
+  const std::size_t index = GENERATE(take(short_form::select_size(4, 1), values({0, 1, 2, 3})));
   const design::Reference reference{design::make_re_suite().at(index), false};
   for (nk::Index k = 0; k < 2; ++k) {
     CHECK_THAT(reference.get_nadir()[k], WithinRel(published[index][k], 1e-4));
@@ -25,46 +27,32 @@ TEST_CASE("KS is right on design problems, and reports the points that it rests 
   const std::vector<design::Problem> problems{
       design::make_re_suite().at(0), design::make_re_suite().at(2),
       design::make_monomial_problem(design::StressLimit::as_signed, 1)};
-  const design::Problem& problem = problems.at(GENERATE(0, 1, 2));
+  const design::Problem& problem = problems.at(GENERATE(range(short_form::select_size(0, 2), 3)));
   const design::Reference reference{problem, false};
   const nk::SearchResult result =
-      nk::search(problem.function, nk::Box{problem.lower, problem.upper}, nk::KalaiSmorodinsky{},
-                 {.constraints = problem.constraint_count});
+      games::run_long_search(problem.function, nk::Box{problem.lower, problem.upper},
+                             nk::KalaiSmorodinsky{}, {.constraints = problem.constraint_count});
   INFO(problem.name << ": " << nk::to_string(result));
-  CHECK(reference.compute_gap(result.point) < 0.02);
-  CHECK(result.uncertainty < 0.1);
-  CHECK(result.observed);
+  CHECK_FULL(reference.compute_gap(result.point) < 0.02);
+  CHECK_FULL(result.uncertainty < 0.1);
+  CHECK_FULL(result.observed);
   for (nk::Index k = 0; k < 2; ++k) {
     const double range = reference.get_nadir()[k] - reference.get_utopia()[k];
-    CHECK_THAT(result.utopia[k], WithinAbs(reference.get_utopia()[k], 0.02 * range));
-    CHECK_THAT(result.disagreement[k], WithinAbs(reference.get_nadir()[k], 0.1 * range));
+    CHECK_FULL_THAT(result.utopia[k], WithinAbs(reference.get_utopia()[k], 0.02 * range));
+    CHECK_FULL_THAT(result.disagreement[k], WithinAbs(reference.get_nadir()[k], 0.1 * range));
   }
 }
 
 TEST_CASE("under six clipped constraints, the median run finds the best feasible region") {
-  // Osyczka and Kundu's problem. Its KS solution, on the published front, is (-205.3, 25.34).
-  const auto simulator = [](nk::VectorView x) {
-    const auto square = [](double value) { return value * value; };
-    nk::Vector outputs{{-25 * square(x[0] - 2) - square(x[1] - 2) - square(x[2] - 1) -
-                            square(x[3] - 4) - square(x[4] - 1),
-                        x.squaredNorm(), 2 - x[0] - x[1], x[0] + x[1] - 6, x[1] - x[0] - 2,
-                        x[0] - 3 * x[1] - 2, square(x[2] - 3) + x[3] - 4,
-                        4 - square(x[4] - 3) - x[5]}};
-    for (nk::Index k = 2; k < outputs.size(); ++k) {
-      outputs[k] = std::max(outputs[k], 0.0);
-    }
-    return outputs;
-  };
   std::vector<double> ratios;
-  for (std::uint64_t seed = 0; seed < 5; ++seed) {
-    const nk::SearchResult result = nk::search(
-        simulator, nk::Box{{0.0, 0.0, 1.0, 0.0, 1.0, 0.0}, {10.0, 10.0, 5.0, 6.0, 5.0, 10.0}},
-        nk::KalaiSmorodinsky{.utopia = {-274, 4}, .disagreement = {-42, 76}},
-        {.seed = seed, .constraints = 6, .tolerance = 0.01});
+  for (std::uint64_t seed = 0; seed < short_form::select_size(5U, 1U); ++seed) {
+    const nk::SearchResult result =
+        design::search_osyczka_kundu({.adjust_options = games::shorten_search}, seed);
+    games::check_consistency(result);
     ratios.push_back(std::min(result.benefit_ratios[0], result.benefit_ratios[1]));
   }
   std::ranges::sort(ratios);
-  CHECK(ratios[2] > 0.704 - 0.05);
+  CHECK_FULL(ratios[2] > design::osyczka_kundu_ratio - 0.05);
 }
 
 TEST_CASE("copula ranks are accurate in a feasible region that is 3% of the box") {
@@ -73,10 +61,10 @@ TEST_CASE("copula ranks are accurate in a feasible region that is 3% of the box"
     return nk::Vector{{x[0], x[1], std::pow(x[0] - 0.3, 2) + std::pow(x[1] - 0.6, 2) - 0.01}};
   };
   const nk::SearchResult result =
-      nk::search(simulator, nk::Box{{0.0, 0.0}, {1.0, 1.0}}, nk::CopulaKalaiSmorodinsky{},
-                 {.evaluations = 16, .constraints = 1});
+      games::run_long_search(simulator, nk::Box{{0.0, 0.0}, {1.0, 1.0}},
+                             nk::CopulaKalaiSmorodinsky{}, {.evaluations = 16, .constraints = 1});
   // The chord at 1 / sqrt(2) of the radius cuts off 1 / 4 - 1 / (2 pi) of the disc.
   for (const double ratio : result.benefit_ratios) {
-    CHECK_THAT(ratio, WithinAbs(0.75 + 0.5 / std::numbers::pi, 0.01));
+    CHECK_FULL_THAT(ratio, WithinAbs(0.75 + 0.5 / std::numbers::pi, 0.01));
   }
 }

@@ -10,21 +10,23 @@
 namespace nk = nashkit;
 
 TEST_CASE("KS on a box agrees with the closed form") {
-  const problems::Framed problem = problems::framed().at(GENERATE(0, 1, 2, 3));
-  const std::uint64_t seed = GENERATE(1, 2);
+  const problems::Framed problem =
+      problems::framed().at(GENERATE(take(short_form::select_size(4, 2), values({0, 1, 2, 3}))));
+  const std::uint64_t seed = GENERATE(take(short_form::select_size(2, 1), values({1, 2})));
   CAPTURE(problem.name, seed);
   const nk::Box cube{nk::Vector::Zero(problem.dimension), nk::Vector::Ones(problem.dimension)};
-  const nk::SearchResult result = nk::search(problem.function, cube, nk::KalaiSmorodinsky{},
-                                             {.evaluations = problem.evaluations, .seed = seed});
-  CHECK(problem.gap(result.point) < 0.04);
+  const nk::SearchResult result =
+      games::run_long_search(problem.function, cube, nk::KalaiSmorodinsky{},
+                             {.evaluations = problem.evaluations, .seed = seed});
+  CHECK_FULL(problem.gap(result.point) < 0.04);
 }
 
 TEST_CASE("a face of a grid on which an objective is least does not pass for the nadir") {
-  const std::uint64_t seed = GENERATE(1, 2, 3);
-  const nk::SearchResult result =
-      games::run([](nk::VectorView x) { return problems::zdt(x, 2); }, games::grid(11, 3),
-                 nk::KalaiSmorodinsky{}, {.evaluations = 24, .seed = seed});
-  CHECK(games::compute_distance(result.point, nk::Vector{{0.6, 0, 0}}) < 1e-9);
+  const std::uint64_t seed = GENERATE(take(short_form::select_size(3, 1), values({1, 2, 3})));
+  const nk::SearchResult result = games::run_long_search(
+      [](nk::VectorView x) { return problems::zdt(x, 2); }, games::grid(11, 3),
+      nk::KalaiSmorodinsky{}, {.evaluations = 24, .seed = seed});
+  CHECK_FULL(games::compute_distance(result.point, nk::Vector{{0.6, 0, 0}}) < 1e-9);
 }
 
 TEST_CASE(
@@ -40,26 +42,26 @@ TEST_CASE(
     return known ? nk::Vector{x} : nk::Vector{{x[0], x[1], excess(x)}};
   };
   const nk::SearchResult result =
-      games::run(simulator, games::square(), nk::KalaiSmorodinsky{}, options);
+      games::run_long_search(simulator, games::square(), nk::KalaiSmorodinsky{}, options);
   const double gap = (result.point.maxCoeff() - (1 - 0.8 / std::numbers::sqrt2)) / 0.8;
-  CHECK(gap < 1e-3 + 3 * result.uncertainty);
-  CHECK(gap < 0.01);
+  CHECK_FULL(gap < 1e-3 + 3 * result.uncertainty);
+  CHECK_FULL(gap < 0.01);
 }
 
 TEST_CASE("with too few results for a model, the answer is a point that has run") {
   const nk::SearchResult result =
-      games::run(games::two_wishes, games::square(), nk::KalaiSmorodinsky{},
+      games::run(games::evaluate_two_bowls, games::square(), nk::KalaiSmorodinsky{},
                  {.evaluations = GENERATE(1, 2, 3)});
   CHECK(games::contains_row(result.evaluated_points, result.point));
 }
 
 TEST_CASE("separate minima on a grid are not taken for a tie") {
   int exact = 0;
-  for (std::uint64_t seed = 1; seed <= 6; ++seed) {
+  for (std::uint64_t seed = 1; seed <= short_form::select_size(6U, 1U); ++seed) {
     const nk::SearchResult result =
-        nk::search(problems::p1, games::grid(21), nk::KalaiSmorodinsky{},
-                   {.evaluations = 20, .initial = 6, .seed = seed});
+        games::run_long_search(problems::p1, games::grid(21), nk::KalaiSmorodinsky{},
+                               {.evaluations = 20, .initial = 6, .seed = seed});
     exact += games::distance(result.point, 0.2, 1) < 1e-9 ? 1 : 0;
   }
-  CHECK(exact >= 4);
+  CHECK_FULL(exact >= 4);
 }

@@ -1,11 +1,17 @@
 // Generated families of hard outputs and small feasible regions, with the default options.
 
+#include "tests/search/games.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/design/hard_families.hpp"
 
 TEST_CASE("each family of hard outputs and regions gets its closed-form answer") {
   const std::vector<design::Family> families = design::list_hard_families();
   const design::Family& family = families.at(GENERATE_COPY(range(std::size_t{0}, families.size())));
+  if constexpr (short_form::is_enabled) {
+    games::check_consistency(
+        family.run({.adjust_options = games::shorten_search, .checks_answer = false}, 1).result);
+    return;
+  }
   // The threshold family is right on nine seeds in ten, so one seed would not test it.
   const std::uint64_t seed_count = family.name == "threshold" ? 6 : 1;
   std::uint64_t wrong_count = 0;

@@ -2,6 +2,7 @@
 #include <nashkit/search.hpp>
 
 #include "support/catch.hpp"
+#include "tests/search/games.hpp"
 #include "tests/support/design/catalogue.hpp"
 
 namespace nk = nashkit;
@@ -10,10 +11,11 @@ namespace {
 namespace kinds_test {
 
 TEST_CASE("A material and a catalogue size are chosen well") {
-  const design::CatalogueProblem problem{GENERATE(0U, 1U)};
+  const design::CatalogueProblem problem{
+      GENERATE(take(short_form::select_size(2, 1), values({0U, 1U})))};
   const nk::SearchResult result =
-      nk::search(problem, problem.get_variables(), nk::KalaiSmorodinsky{});
-  CHECK(problem.compute_gap(result.point, 40) < 0.02);
+      games::run_long_search(problem, problem.get_variables(), nk::KalaiSmorodinsky{});
+  CHECK_FULL(problem.compute_gap(result.point, 40) < 0.02);
   for (nk::Index row = 0; row < result.evaluated_points.rows(); ++row) {
     const nk::Vector point = result.evaluated_points.row(row);
     CHECK(problem.round_point(point) == point);
@@ -38,11 +40,11 @@ TEST_CASE("The order of the labels does not affect the models") {
 TEST_CASE("A whole number on a log scale is sampled by its logarithm") {
   const auto simulator = [](nk::VectorView x) { return nk::Vector{{x[0], 1e6 / x[0]}}; };
   const nk::SearchResult result =
-      nk::search(simulator, nk::Variables{nk::LogInteger{"cells", 1, 1'000'000}},
-                 nk::KalaiSmorodinsky{}, {.evaluations = 14});
-  CHECK_THAT(result.point[0], WithinAbs(1000, 30));
+      games::run_long_search(simulator, nk::Variables{nk::LogInteger{"cells", 1, 1'000'000}},
+                             nk::KalaiSmorodinsky{}, {.evaluations = 14});
+  CHECK_FULL_THAT(result.point[0], WithinAbs(1000, 30));
   CHECK(result.evaluated_points == result.evaluated_points.array().round().matrix());
-  CHECK(result.evaluated_points.topRows(4).minCoeff() < 40);
+  CHECK_FULL(result.evaluated_points.topRows(4).minCoeff() < 40);
 }
 
 TEST_CASE("Maximised and limited outputs equal their standard form, in the user's values") {
@@ -56,12 +58,12 @@ TEST_CASE("Maximised and limited outputs equal their standard form, in the user'
   };
   const nk::SearchResult expected =
       nk::search(standard, box, nk::KalaiSmorodinsky{.disagreement = {1, -1}},
-                 {.evaluations = 12, .constraints = 2});
-  nk::Search search{box,
-                    nk::KalaiSmorodinsky{.disagreement = {1, 1}},
-                    {.evaluations = 12,
-                     .objectives = {nk::AtLeast{"area", 0.9}, "cost", nk::Maximize{"yield"},
-                                    nk::AtMost{"skew", 0.1}}}};
+                 games::shorten_search({.evaluations = 12, .constraints = 2}));
+  nk::Search search{
+      box, nk::KalaiSmorodinsky{.disagreement = {1, 1}},
+      games::shorten_search({.evaluations = 12,
+                             .objectives = {nk::AtLeast{"area", 0.9}, "cost", nk::Maximize{"yield"},
+                                            nk::AtMost{"skew", 0.1}}})};
   const nk::SearchResult result = nk::search(user, search);
   REQUIRE(result.point == expected.point);
   const nk::Vector outputs = user(result.point);
@@ -72,9 +74,9 @@ TEST_CASE("Maximised and limited outputs equal their standard form, in the user'
   CHECK(result.evaluated_outputs.row(0).transpose() ==
         user(result.evaluated_points.row(0).transpose()));
   CHECK(search.predict(result.point.transpose()).means.transpose().isApprox(outputs));
-  CHECK(search.cross_validate().predictions.isApprox(result.evaluated_outputs, 1e-3));
-  CHECK_THAT(to_string(result),
-             ContainsSubstring("yield = 1.") && ContainsSubstring("constraints   (area = 0.9"));
+  CHECK_FULL(search.cross_validate().predictions.isApprox(result.evaluated_outputs, 1e-3));
+  CHECK_FULL_THAT(to_string(result), ContainsSubstring("yield = 1.") &&
+                                         ContainsSubstring("constraints   (area = 0.9"));
 }
 
 TEST_CASE("Invalid kinds are refused") {

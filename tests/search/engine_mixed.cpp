@@ -2,6 +2,7 @@
 #include <nashkit/search.hpp>
 
 #include "support/catch.hpp"
+#include "tests/search/games.hpp"
 #include "tests/support/finite_games.hpp"
 
 namespace nk = nashkit;
@@ -10,7 +11,7 @@ namespace {
 namespace mixed_test {
 
 TEST_CASE("The logit path ends at an equilibrium of random tables") {
-  for (int seed = 0; seed < 200; ++seed) {
+  for (int seed = 0; seed < short_form::select_size(200, 20); ++seed) {
     nk::Random random{seed};
     const nk::StrategyIndex index =
         seed % 2 == 0 ? nk::StrategyIndex{2 + random.below(12), 2 + random.below(12)}
@@ -51,7 +52,7 @@ TEST_CASE("Matching pennies has no pure equilibrium, and its mixed one is found"
 }
 
 TEST_CASE("A converged mixed equilibrium of a smooth game is within twice the tolerance") {
-  const int seed = GENERATE(100, 101);
+  const int seed = GENERATE(take(short_form::select_size(2, 1), values({100, 101})));
   const tables::Bimatrix game = tables::draw_cyclic_game(seed, seed % 2 == 0);
   const nk::Matrix levels = nk::Vector::LinSpaced(30, 0, 29);
   const auto simulator = [&](nk::VectorView x) {
@@ -60,13 +61,14 @@ TEST_CASE("A converged mixed equilibrium of a smooth game is within twice the to
   };
   const nk::SearchResult result =
       nk::search(simulator, nk::Strategies{{levels, levels}}, nk::MixedNash{},
-                 {.evaluations = 120, .tolerance = 0.005});
-  CHECK(result.status == nk::Status::converged);
-  CHECK(game.compute_exploitability(result.strategies[0], result.strategies[1]) < 0.01);
+                 games::shorten_search({.evaluations = 120, .tolerance = 0.005}));
+  games::check_consistency(result);
+  CHECK_FULL(result.status == nk::Status::converged);
+  CHECK_FULL(game.compute_exploitability(result.strategies[0], result.strategies[1]) < 0.01);
 }
 
 TEST_CASE("Tables that are not smooth give no false convergence") {
-  const int seed = GENERATE(range(0, 4));
+  const int seed = GENERATE(range(0, short_form::select_size(4, 1)));
   nk::Random random{seed};
   const nk::Matrix costs = nk::Matrix::NullaryExpr(8, 8, [&](nk::Index i, nk::Index j) {
     const double diagonal = i == j ? random.uniform(1, 8) : 0;

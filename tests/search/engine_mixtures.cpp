@@ -42,7 +42,7 @@ nk::SearchOptions random_options(nk::Random& random) {
 }  // namespace
 
 TEST_CASE("any mixture of features ends with a sound result") {
-  const int seed = GENERATE(range(0, 60));
+  const int seed = GENERATE(range(0, short_form::select_size(60, 8)));
   nk::Random random{seed};
   const std::vector<nk::Solution> solutions{
       nk::Nash{}, nk::KalaiSmorodinsky{}, nk::CopulaKalaiSmorodinsky{}, nk::NashKalaiSmorodinsky{}};

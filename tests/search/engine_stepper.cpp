@@ -9,17 +9,18 @@ namespace nk = nashkit;
 
 TEST_CASE("a batch has distinct points, is told in any order, and survives a restart") {
   const TemporaryJournal file;
-  const nk::SearchOptions options{.initial = 6, .journal = file.path()};
+  const nk::SearchOptions options{
+      .initial = 6, .journal = file.path(), .criterion = games::shorten_search({}).criterion};
   std::vector<nk::Trial> batch;
   {
     nk::Search search{games::square(), nk::KalaiSmorodinsky{}, options};
     for (const nk::Trial& trial : search.ask(8)) {
-      search.tell(trial.id, games::two_wishes(trial.point));
+      search.tell(trial.id, games::evaluate_two_bowls(trial.point));
     }
     batch = search.ask(4);
     for (const int k : {2, 0, 3}) {
       CHECK(games::compute_distance(batch[k].point, batch[1].point) > 1e-3);
-      search.tell(batch[k].id, games::two_wishes(batch[k].point));
+      search.tell(batch[k].id, games::evaluate_two_bowls(batch[k].point));
     }
     CHECK_THROWS_WITH(search.tell(batch[2].id, nk::Vector::Zero(2)), ContainsSubstring("already"));
   }
@@ -32,13 +33,17 @@ TEST_CASE("a batch has distinct points, is told in any order, and survives a res
 
 TEST_CASE("a search reopened at every step ends where an unbroken one ends, on any threads") {
   const nk::Solution solution =
-      GENERATE(nk::Solution{nk::Nash{}}, nk::Solution{nk::KalaiSmorodinsky{}});
+      GENERATE(take(short_form::select_size(2, 1),
+                    values({nk::Solution{nk::KalaiSmorodinsky{}}, nk::Solution{nk::Nash{}}})));
   const nk::Criterion criterion =
       GENERATE(nk::Criterion{nk::KnowledgeGradient{64, 128}}, nk::Criterion{nk::Sur{64, 8, 8, 2}});
   const auto simulator = [](nk::VectorView x) {
-    return x[0] > 0.85 ? nk::Vector::Constant(2, nk::infinity) : games::two_wishes(x);
+    return x[0] > 0.85 ? nk::Vector::Constant(2, nk::infinity) : games::evaluate_two_bowls(x);
   };
-  nk::SearchOptions options{.evaluations = 20, .initial = 14, .seed = 5, .criterion = criterion};
+  nk::SearchOptions options{.evaluations = 20,
+                            .initial = short_form::select_size(14, 18),
+                            .seed = 5,
+                            .criterion = criterion};
   nk::Search unbroken{games::split_square(), solution, options};
   const nk::SearchResult expected = games::finish(unbroken, simulator);
 
@@ -60,9 +65,12 @@ TEST_CASE("a search reopened at every step ends where an unbroken one ends, on a
 TEST_CASE("targets may change on resume") {
   const TemporaryJournal file;
   const auto calibrate = [&](double target, nk::Index evaluations) {
-    return games::run(
-        [](nk::VectorView x) { return nk::Vector{x}; }, games::square(), nk::KalaiSmorodinsky{},
-        {.evaluations = evaluations, .journal = file.path(), .targets = {target, 0.5}});
+    return games::run([](nk::VectorView x) { return nk::Vector{x}; }, games::square(),
+                      nk::KalaiSmorodinsky{},
+                      {.evaluations = evaluations,
+                       .journal = file.path(),
+                       .targets = {target, 0.5},
+                       .criterion = games::shorten_search({}).criterion});
   };
   CHECK(games::distance(calibrate(0.2, 12).point, 0.2, 0.5) < 0.01);
   CHECK(games::distance(calibrate(0.7, 13).point, 0.7, 0.5) < 0.01);
@@ -89,17 +97,19 @@ TEST_CASE("a result told by its point settles the trial that asked for it") {
 }
 
 TEST_CASE("told results replace the initial design, and close or repeated ones are accepted") {
-  nk::Search search{games::split_square(), nk::Nash{}, {.evaluations = 24}};
+  nk::Search search{games::split_square(), nk::Nash{}, games::shorten_search({.evaluations = 24})};
   const nk::Matrix points{{0.4, 0.4}, {0.4 + 1e-9, 0.4}, {0.9, 0.1}, {0.9, 0.1}, {1.2, 0.5}};
   for (nk::Index row = 0; row < points.rows(); ++row) {
     const nk::Vector point = nk::detail::get_row(points, row);
     search.tell(point, games::coupled(point));
   }
-  CHECK(games::distance(games::finish(search, games::coupled).point, 0.4, 0.4) < 2e-3);
+  const nk::SearchResult result = games::finish(search, games::coupled);
+  games::check_consistency(result);
+  CHECK_FULL(games::distance(result.point, 0.4, 0.4) < 2e-3);
   // A row of a matrix, which is not contiguous, is a valid point too.
   const nk::Vector exact = games::coupled(points.row(2));
   search.tell(points.row(2), nk::Vector{{exact[0] + 0.02, exact[1] + 0.02}});
-  CHECK(!search.result().observed);
+  CHECK_FULL(!search.result().observed);
 }
 
 TEST_CASE("misuse of a search is refused by name, and records nothing") {

@@ -38,7 +38,7 @@ TEST_CASE("A point that kills the process fails after three starts, and no other
     if (seed == fatal_seed) {
       std::raise(SIGKILL);
     }
-    return games::two_wishes(x);
+    return games::evaluate_two_bowls(x);
   };
   for (int attempt = 0; attempt < 3; ++attempt) {
     REQUIRE(!faults::run_in_child([&] { run_search(simulator, file, 6, workers); }));
@@ -51,12 +51,12 @@ TEST_CASE("A point that kills the process fails after three starts, and no other
 TEST_CASE("Ctrl-C is not a crash") {
   const TemporaryJournal file;
   const auto interrupt = [](nk::VectorView x) {
-    return (std::raise(SIGINT), games::two_wishes(x));
+    return (std::raise(SIGINT), games::evaluate_two_bowls(x));
   };
   for (int attempt = 0; attempt < 4; ++attempt) {
     REQUIRE(!faults::run_in_child([&] { run_search(interrupt, file, 4); }));
   }
-  CHECK(run_search(games::two_wishes, file, 4).failures == 0);
+  CHECK(run_search(games::evaluate_two_bowls, file, 4).failures == 0);
 }
 
 TEST_CASE("A broken simulator stops the search, and costs nothing once repaired") {
@@ -68,7 +68,7 @@ TEST_CASE("A broken simulator stops the search, and costs nothing once repaired"
     if (++call_count > working_count && is_broken) {
       throw std::runtime_error{fmt::format("run {}: command not found", call_count)};
     }
-    return games::two_wishes(x);
+    return games::evaluate_two_bowls(x);
   };
   CHECK_THAT(run_search(simulator, file, 40).message, ContainsSubstring("command not found"));
   CHECK(call_count == working_count + 10);

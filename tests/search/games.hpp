@@ -7,6 +7,8 @@
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/search.hpp>
 
+#include "tests/support/short_form.hpp"
+
 /// Small problems with known answers, and a plain loop to run them.
 namespace games {
 
@@ -18,14 +20,9 @@ inline nk::Vector coupled(nk::VectorView x) {
   return nk::Vector{{std::pow(x[0] - x[1] / 4 - 0.3, 2), std::pow(x[1] - x[0] / 4 - 0.3, 2)}};
 }
 
-/// The squared distance from the point whose coordinates all equal `center`. The tests use loops,
-/// because each distinct Eigen expression is slow to compile.
+/// The squared distance from the point whose coordinates all equal `center`.
 inline double compute_squared_distance(const nk::VectorView& x, double center) {
-  double sum = 0;
-  for (const double value : x) {
-    sum += (value - center) * (value - center);
-  }
-  return sum;
+  return (x.array() - center).square().sum();
 }
 
 /// The largest |x[j] - center|, or NaN if any is.
@@ -62,7 +59,7 @@ inline bool contains_row(const nk::Matrix& rows, const nk::Vector& point) {
 }
 
 /// Squared distances from (0.2, 0.2) and (0.8, 0.8). By symmetry both compromises are (0.5, 0.5).
-inline nk::Vector two_wishes(nk::VectorView x) {
+inline nk::Vector evaluate_two_bowls(nk::VectorView x) {
   return nk::Vector{{compute_squared_distance(x, 0.2), compute_squared_distance(x, 0.8)}};
 }
 
@@ -104,6 +101,37 @@ inline nk::SearchResult run(const Simulator& simulator, const nk::Space& space,
                             const nk::Solution& solution, nk::SearchOptions options) {
   nk::Search search{space, solution, std::move(options)};
   return finish(search, simulator);
+}
+
+/// In the short form, at most three trials after a small initial design, on a small posterior
+/// sample.
+inline nk::SearchOptions shorten_search(nk::SearchOptions options) {
+  if constexpr (short_form::is_enabled) {
+    options.evaluations = std::min<nk::Index>(options.evaluations, 8);
+    options.initial = std::min<nk::Index>(options.evaluations, 5);
+    if (options.criterion.get_sizes().paths == nk::SamplingSizes{}.paths) {
+      options.criterion = nk::KnowledgeGradient{.points = 48, .paths = 16};
+    }
+  }
+  return options;
+}
+
+/// What holds for a finished search at any budget.
+inline void check_consistency(const nk::SearchResult& result) {
+  CHECK(result.status != nk::Status::running);
+  CHECK(result.evaluated_points.rows() + result.failures == result.evaluations);
+  CHECK((result.point.size() > 0 && nk::detail::all_finite(result.point)));
+  CHECK(nk::detail::all_finite(result.objectives));
+  CHECK((0 <= result.uncertainty && result.uncertainty <= 1));
+}
+
+/// `run` for a search that has a short form. Its accuracy is asserted by `CHECK_FULL`.
+inline nk::SearchResult run_long_search(const Simulator& simulator, const nk::Space& space,
+                                        const nk::Solution& solution,
+                                        nk::SearchOptions options = {}) {
+  nk::SearchResult result = run(simulator, space, solution, shorten_search(std::move(options)));
+  check_consistency(result);
+  return result;
 }
 
 }  // namespace games

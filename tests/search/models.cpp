@@ -4,7 +4,6 @@
 #include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/search/models/failure_codes.hpp>
-#include <nashkit/detail/search/models/rough_kernel.hpp>
 #include <nashkit/search.hpp>
 
 #include "tests/search/games.hpp"
@@ -48,7 +47,7 @@ TEST_CASE("only repeats of one huge constant are a failure code") {
 }
 
 TEST_CASE("a finite result is kept, however far out it lies") {
-  nk::Random random{GENERATE(range(0, 6))};
+  nk::Random random{GENERATE(range(0, short_form::select_size(6, 2)))};
   nk::Search search{nk::Box{0.0, 1.0}, nk::KalaiSmorodinsky{}};
   for (int k = 0; k < 6; ++k) {
     search.tell(nk::Vector{{1 - k / 5.0}},
@@ -95,15 +94,15 @@ TEST_CASE("predictions are in the user's units, and follow power laws and platea
 
 TEST_CASE("cross-validation tells a good model from noise") {
   const auto simulator = [random = nk::Random{3}](nk::VectorView x) mutable {
-    return nk::Vector{{games::two_wishes(x)[0], random.normal()}};
+    return nk::Vector{{games::evaluate_two_bowls(x)[0], random.normal()}};
   };
   const nk::CrossValidation validation =
-      tell_design(simulator, 60, {.objectives = {"mass", "luck"}}).cross_validate();
+      tell_design(simulator, 60, {.objectives = {"mass", "rand"}}).cross_validate();
   CHECK(validation.r_squared[0] > 0.9999);
   CHECK(validation.r_squared[1] < 0.2);
   CHECK_THAT(validation.rms_errors[1], WithinAbs(1, 0.25));
   CHECK(validation.coverage[1] > 0.85);
-  CHECK_THAT(fmt::format("{}", validation), ContainsSubstring("luck  rms error"));
+  CHECK_THAT(fmt::format("{}", validation), ContainsSubstring("rand  rms error"));
 }
 
 TEST_CASE("leave-one-out predictions equal those of a process without the point") {
@@ -115,7 +114,7 @@ TEST_CASE("leave-one-out predictions equal those of a process without the point"
       .noise_variances = nk::Vector::Zero(9)};
   const nk::Hyperparameters parameters{
       .length_scales = nk::Vector{{0.4, 0.9}}, .variance = 2, .noise_variance = 0.01, .mean = 0.3};
-  const nk::AnyKernel kernel = nk::detail::RoughKernel<nk::Matern52>{0.1, 0.2};
+  const nk::AnyKernel kernel = nk::Radial<nk::Matern52>{};
   const nk::Prediction left_out = nk::detail::predict_left_out(data, kernel, parameters);
   const nk::detail::Rows others = nk::detail::make_row_range(8);
   const nk::GaussianProcess process{{.points = nk::detail::take_rows(points, others),
@@ -126,7 +125,7 @@ TEST_CASE("leave-one-out predictions equal those of a process without the point"
   const nk::Prediction direct = process.predict(nk::detail::to_row_matrix(last));
   CHECK_THAT(left_out.mean[8], WithinAbs(direct.mean[0], 1e-10));
   CHECK_THAT(left_out.variance[8], WithinAbs(direct.variance[0] + 0.01, 1e-10));
-  // The rough kernel's slope, against a finite difference.
+  // The slope of the mean, against a finite difference.
   const double shifted = process.tangent(nk::Vector{{last[0] + 1e-7, last[1]}}).value;
   CHECK_THAT(process.tangent(last).gradient[0], WithinAbs((shifted - direct.mean[0]) / 1e-7, 1e-4));
 }

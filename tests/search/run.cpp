@@ -32,7 +32,7 @@ constexpr bool is_short = true;
 constexpr bool is_short = false;
 #endif
 
-nk::Vector evaluate_bowls(nk::VectorView x) { return games::two_wishes(x); }
+nk::Vector evaluate_bowls(nk::VectorView x) { return games::evaluate_two_bowls(x); }
 
 nk::Box make_square() { return {{0.0, 0.0}, {1.0, 1.0}}; }
 

@@ -29,7 +29,7 @@ TEST_CASE("samples of a simplex and of ordered variables have the exact means") 
     differences(j, j) = 1;
     differences(j, j + 1) = -1;
   }
-  const int form = GENERATE(0, 1, 2, 3);
+  const int form = GENERATE(range(0, short_form::select_size(4, 1)));
   const std::vector<nk::LinearConstraints> constraints{
       {},
       make_sum_constraint(dimension, 0, 1),
@@ -57,10 +57,10 @@ TEST_CASE("every trial of a mixture sums to 1, and the compromise is halfway bet
     return nk::Vector{{std::pow(games::compute_distance(x, first), 2),
                        std::pow(games::compute_distance(x, second), 2)}};
   };
-  const nk::SearchResult result =
-      games::run(simulator, make_unit_box(4), nk::KalaiSmorodinsky{},
-                 {.evaluations = 26, .variable_constraints = make_sum_constraint(4, 1, 1)});
-  CHECK(games::compute_distance(result.point, nk::Vector{{0.3, 0.2, 0.2, 0.3}}) < 0.02);
+  const nk::SearchResult result = games::run_long_search(
+      simulator, make_unit_box(4), nk::KalaiSmorodinsky{},
+      {.evaluations = 26, .variable_constraints = make_sum_constraint(4, 1, 1)});
+  CHECK_FULL(games::compute_distance(result.point, nk::Vector{{0.3, 0.2, 0.2, 0.3}}) < 0.02);
 }
 
 TEST_CASE("linear constraints hold with whole numbers, on grids and between players") {
@@ -71,16 +71,16 @@ TEST_CASE("linear constraints hold with whole numbers, on grids and between play
     REQUIRE(x[0] == std::round(x[0]));
     return nk::Vector{{-x[0], -x[1]}};
   };
-  const nk::SearchResult shared =
-      games::run(simulator, counts, nk::KalaiSmorodinsky{},
-                 {.evaluations = 16, .variable_constraints = make_sum_constraint(3, 150, 150)});
-  CHECK(games::compute_distance(shared.point, nk::Vector{{75.0, 75.0, 0.0}}) == 0);
+  const nk::SearchResult shared = games::run_long_search(
+      simulator, counts, nk::KalaiSmorodinsky{},
+      {.evaluations = 16, .variable_constraints = make_sum_constraint(3, 150, 150)});
+  CHECK_FULL(games::compute_distance(shared.point, nk::Vector{{75.0, 75.0, 0.0}}) == 0);
   // Each player's best reply lies beyond the shared limit, so the limit binds.
   const nk::Space space = GENERATE(as<nk::Space>{}, games::split_square(), games::grid(11));
-  const nk::SearchResult game =
-      games::run(games::coupled, space, nk::Nash{},
-                 {.evaluations = 16, .variable_constraints = make_sum_constraint(2, 0, 0.3)});
-  CHECK_THAT(game.point[0] + game.point[1], WithinAbs(0.3, 2e-3));
+  const nk::SearchResult game = games::run_long_search(
+      games::coupled, space, nk::Nash{},
+      {.evaluations = 16, .variable_constraints = make_sum_constraint(2, 0, 0.3)});
+  CHECK_FULL_THAT(game.point[0] + game.point[1], WithinAbs(0.3, 2e-3));
 }
 
 TEST_CASE("linear constraints that do not fit are refused before any trial") {

@@ -25,13 +25,14 @@ struct Searcher {
   template <class Simulator>
   nk::SearchResult operator()(const Simulator& simulator, const nk::Space& space,
                               const nk::Solution& solution, nk::SearchOptions options) const {
-    options.criterion = criterion;
-    nk::Search state{space, solution, std::move(options), parameters};
+    nk::Search state{space, solution, adjust_options(std::move(options)), parameters};
     return nk::search(simulator, state);
   }
 
   nk::detail::SearchParameters parameters{};
-  nk::KnowledgeGradient criterion{};
+  std::function<nk::SearchOptions(nk::SearchOptions)> adjust_options = std::identity{};
+  /// If false, the families that need a brute-force `Reference` skip it and report a wrong answer.
+  bool checks_answer = true;
 };
 
 struct CheckedRun {
@@ -75,7 +76,7 @@ inline CheckedRun search_small_ball(const Searcher& search, std::uint64_t seed) 
 
 enum class RegionForm : std::uint8_t { output, test, linear };
 
-/// Two wishes inside sum x <= 1, which is 1 / n! of the cube. Even seeds have n = 10 and odd
+/// Two bowls inside sum x <= 1, which is 1 / n! of the cube. Even seeds have n = 10 and odd
 /// ones 7.
 inline CheckedRun search_simplex(const Searcher& search, std::uint64_t seed, RegionForm form,
                                  const nk::Solution& solution) {
@@ -218,7 +219,8 @@ inline CheckedRun search_violation_objective(const Searcher& search, std::uint64
     is_dominated = is_dominated || (result.evaluated_outputs(row, 0) < truth[0] &&
                                     result.evaluated_outputs(row, 1) <= truth[1]);
   }
-  return {result, !is_dominated && Reference{problem, is_copula}.compute_gap(result.point) <= 0.02};
+  return {result, search.checks_answer && !is_dominated &&
+                      Reference{problem, is_copula}.compute_gap(result.point) <= 0.02};
 }
 
 /// Three targets that conflict in x0 and x1. Only the last output depends on x2.
@@ -240,11 +242,34 @@ inline CheckedRun search_calibration(const Searcher& search, std::uint64_t seed)
   const nk::Box cube = make_cube(3);
   const nk::SearchResult result = search(simulator, cube, nk::KalaiSmorodinsky{},
                                          {.evaluations = 36, .seed = seed, .targets = targets});
+  if (!search.checks_answer) {
+    return {result, false};
+  }
   const Reference reference{
       {.name = "", .lower = cube.lower(), .upper = cube.upper(), .function = squared_errors},
       false};
   return {result, reference.compute_gap(result.point) <= std::max(0.01, 3 * result.uncertainty) &&
                       result.uncertainty < 0.1};
+}
+
+/// The smallest benefit ratio of the KS solution (-205.3, 25.34) on the published front.
+inline constexpr double osyczka_kundu_ratio = 0.704;
+
+/// Osyczka and Kundu's problem, with its six constraints clipped at 0.
+inline nk::SearchResult search_osyczka_kundu(const Searcher& search, std::uint64_t seed) {
+  const auto simulator = [](VectorView x) {
+    const auto square = [](double value) { return value * value; };
+    Vector outputs{{-25 * square(x[0] - 2) - square(x[1] - 2) - square(x[2] - 1) -
+                        square(x[3] - 4) - square(x[4] - 1),
+                    x.squaredNorm(), 2 - x[0] - x[1], x[0] + x[1] - 6, x[1] - x[0] - 2,
+                    x[0] - 3 * x[1] - 2, square(x[2] - 3) + x[3] - 4, 4 - square(x[4] - 3) - x[5]}};
+    outputs.tail(6) = outputs.tail(6).cwiseMax(0);
+    return outputs;
+  };
+  return search(simulator,
+                nk::Box{{0.0, 0.0, 1.0, 0.0, 1.0, 0.0}, {10.0, 10.0, 5.0, 6.0, 5.0, 10.0}},
+                nk::KalaiSmorodinsky{.utopia = {-274, 4}, .disagreement = {-42, 76}},
+                {.seed = seed, .constraints = 6, .tolerance = 0.01});
 }
 
 inline std::vector<Family> list_hard_families() {

@@ -104,7 +104,7 @@ class Reference {
     return point;
   }
 
-  void breed(const std::vector<Design>& parents, Index count) {
+  void generate_offspring(const std::vector<Design>& parents, Index count) {
     for (Index child = 0; child < count; ++child) {
       add_point(mutate(parents));
     }
@@ -198,8 +198,8 @@ class Reference {
     return recent.front();
   }
 
-  /// Breeding extends the front at its ends. Polishing then removes the designs that were
-  /// efficient only because the sample held no rival.
+  /// Evolution extends the front at its ends. Polishing then removes the designs that were
+  /// efficient only because the sample held no dominating point.
   void locate_ends() {
     const Index count = designs_.front().costs.size();
     const auto select_end = [this](Index k, double sign, Index size) {
@@ -221,8 +221,8 @@ class Reference {
       keep_efficient();
       for (Index k = 0; k < count; ++k) {
         const std::vector<Design> highest = select_end(k, -1, 12);
-        breed(select_end(k, 1, 12), 24);
-        breed(highest, 24);
+        generate_offspring(select_end(k, 1, 12), 24);
+        generate_offspring(highest, 24);
         designs_.push_back(polish(highest.front(), k, 100));
       }
     }
