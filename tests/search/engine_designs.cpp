@@ -23,18 +23,27 @@ TEST_CASE("the reference finds the published ends of the two-objective RE fronts
   }
 }
 
-TEST_CASE("KS is right on design problems, and reports the points that it rests on") {
-  const std::vector<design::Problem> problems{
-      design::make_re_suite().at(0), design::make_re_suite().at(2),
-      design::make_monomial_problem(design::StressLimit::as_signed, 1)};
-  const design::Problem& problem = problems.at(GENERATE(range(short_form::select_size(0, 2), 3)));
+TEST_CASE("KS is right on design problems, and reports its utopia and nadir") {
+  struct Case {
+    design::Problem problem;
+    nk::Index evaluations;
+    double max_uncertainty;
+  };
+  // The nadir of the last problem lies in a corner that 36 evaluations rarely find.
+  const std::vector<Case> cases{
+      {design::make_monomial_problem(design::StressLimit::as_signed, 2), 36, 0.02},
+      {design::make_re_suite().at(0), 36, 0.02},
+      {design::make_re_suite().at(2), 36, 0.02},
+      {design::make_monomial_problem(design::StressLimit::as_signed, 1), 50, 0.1}};
+  const auto& [problem, evaluations, max_uncertainty] =
+      cases.at(GENERATE(range(0, short_form::select_size(4, 1))));
   const design::Reference reference{problem, false};
-  const nk::SearchResult result =
-      games::run_long_search(problem.function, nk::Box{problem.lower, problem.upper},
-                             nk::KalaiSmorodinsky{}, {.constraints = problem.constraint_count});
+  const nk::SearchResult result = games::run_long_search(
+      problem.function, nk::Box{problem.lower, problem.upper}, nk::KalaiSmorodinsky{},
+      {.evaluations = evaluations, .constraints = problem.constraint_count});
   INFO(problem.name << ": " << nk::to_string(result));
-  CHECK_FULL(reference.compute_gap(result.point) < 0.02);
-  CHECK_FULL(result.uncertainty < 0.1);
+  CHECK_FULL(reference.compute_gap(result.point) < 0.01);
+  CHECK_FULL(result.uncertainty < max_uncertainty);
   CHECK_FULL(result.observed);
   for (nk::Index k = 0; k < 2; ++k) {
     const double range = reference.get_nadir()[k] - reference.get_utopia()[k];
@@ -49,6 +58,7 @@ TEST_CASE("under six clipped constraints, the median run finds the best feasible
     const nk::SearchResult result =
         design::search_osyczka_kundu({.adjust_options = games::shorten_search}, seed);
     games::check_consistency(result);
+    CHECK_FULL(result.observed);
     ratios.push_back(std::min(result.benefit_ratios[0], result.benefit_ratios[1]));
   }
   std::ranges::sort(ratios);

@@ -41,11 +41,17 @@ TEST_CASE(
   const auto simulator = [&](nk::VectorView x) {
     return known ? nk::Vector{x} : nk::Vector{{x[0], x[1], excess(x)}};
   };
-  const nk::SearchResult result =
-      games::run_long_search(simulator, games::square(), nk::KalaiSmorodinsky{}, options);
-  const double gap = (result.point.maxCoeff() - (1 - 0.8 / std::numbers::sqrt2)) / 0.8;
-  CHECK_FULL(gap < 1e-3 + 3 * result.uncertainty);
-  CHECK_FULL(gap < 0.01);
+  int accurate_count = 0;
+  for (options.seed = 0; options.seed < short_form::select_size(5U, 1U); ++options.seed) {
+    const nk::SearchResult result =
+        games::run_long_search(simulator, games::square(), nk::KalaiSmorodinsky{}, options);
+    const double gap = (result.point.maxCoeff() - (1 - 0.8 / std::numbers::sqrt2)) / 0.8;
+    CHECK_FULL(gap < (known ? 0.02 : 0.01));
+    accurate_count += gap < 1e-3 + result.uncertainty ? 1 : 0;
+  }
+  // A `feasible` test has no gradient, so the error of the utopia on its boundary is larger, and
+  // `uncertainty` does not include it.
+  CHECK_FULL(accurate_count >= (known ? 3 : 5));
 }
 
 TEST_CASE("with too few results for a model, the answer is a point that has run") {
