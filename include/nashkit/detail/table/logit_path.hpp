@@ -1,12 +1,13 @@
 #pragma once
 
+#include <Eigen/LU>
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/strategy_index.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/numerics/dense_lu.hpp>
+#include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/numerics/deviation_costs.hpp>
 #include <utility>
 #include <vector>
@@ -114,24 +115,25 @@ class LogitPath {
     const Index size = offsets_.back();
     Vector next = point + step * tangent;
     Vector residual;
-    DenseLu factors;
-    Matrix& jacobian = factors.matrix();
+    Matrix jacobian;
     for (Index iteration = 0; iteration <= max_corrections && next[size] >= 0; ++iteration) {
       linearize(next, residual, jacobian);
       jacobian.row(size) = tangent;
       const double error = residual.cwiseAbs().maxCoeff();
-      if (!factors.factor()) {
+      const Eigen::PartialPivLU<Matrix> factors{jacobian};
+      const Vector correction = factors.solve(residual);
+      if (!all_finite(correction)) {
         break;
       }
-      factors.solve_in_place(residual);
-      next -= residual;
+      next -= correction;
       if (error < precision) {
-        Vector direction = Vector::Unit(size + 1, size);
-        factors.solve_in_place(direction);
+        const Vector direction = factors.solve(Vector{Vector::Unit(size + 1, size)});
         const double cosine = 1 / direction.norm();
         // The determinant is positive along the whole path, and negative after a jump to a nearby
         // part that runs the other way.
-        if (!((cosine > min_cosine && factors.has_positive_determinant()) || step == 0)) {
+        const double sign = static_cast<double>(factors.permutationP().determinant()) *
+                            factors.matrixLU().diagonal().cwiseSign().prod();
+        if (!((cosine > min_cosine && sign > 0) || step == 0)) {
           break;
         }
         point = next;

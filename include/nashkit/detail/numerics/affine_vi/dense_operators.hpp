@@ -1,10 +1,11 @@
 #pragma once
 
+#include <Eigen/LU>
+#include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/numerics/affine_vi/operators.hpp>  // IWYU pragma: keep
 #include <nashkit/detail/numerics/dense.hpp>                // IWYU pragma: keep
-#include <nashkit/detail/numerics/dense_lu.hpp>
 #include <utility>
 #include <vector>
 
@@ -45,10 +46,7 @@ class DenseOperators final : public AffineOperators {
     return multiply(prices_, y) + y.tail(prices_.rows());
   }
 
-  [[nodiscard]] Vector solve(Vector right_side) const override {
-    lu_.solve_in_place(right_side);
-    return right_side;
-  }
+  [[nodiscard]] Vector solve(Vector right_side) const override { return lu_.solve(right_side); }
 
  private:
   [[nodiscard]] bool factor(double shift, const Vector& weights) override {
@@ -65,8 +63,7 @@ class DenseOperators final : public AffineOperators {
         left_.col(count++) = root * prices_.col(row);
       }
     }
-    Matrix& matrix = lu_.matrix();
-    matrix.setZero(size, size);
+    Matrix matrix = Matrix::Zero(size, size);
     add_product(matrix, left_.leftCols(count), (are_rows_priced_ ? left_ : right_).leftCols(count),
                 1, are_rows_priced_);
     for (Index j = 0; j < size; ++j) {
@@ -76,7 +73,9 @@ class DenseOperators final : public AffineOperators {
       matrix(j, j) += shift + weights[rows_.rows() + j];
     }
     matrix += jacobian_;
-    return lu_.factor();
+    lu_.compute(matrix);
+    return std::ranges::all_of(Vector{lu_.matrixLU().diagonal()},
+                               [](double pivot) { return std::isnormal(pivot); });
   }
 
   Matrix jacobian_;
@@ -85,7 +84,7 @@ class DenseOperators final : public AffineOperators {
   bool are_rows_priced_ = true;  // whether C equals A
   Matrix left_;
   Matrix right_;
-  DenseLu lu_;
+  Eigen::PartialPivLU<Matrix> lu_;
 };
 
 }  // namespace nashkit::detail
