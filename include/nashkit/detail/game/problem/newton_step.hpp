@@ -26,6 +26,8 @@ struct NewtonStepParameters {
   double reduction = 1e-4;
   /// The same once the remaining step is estimated at this fraction of the tolerance.
   double negligible_step = 1e-6;
+  /// After the second secant, or a first that did not reduce the residual, this one suffices.
+  double later_negligible_step = 5e-5;
   /// The truncation error is not measured if the residual, which includes it, is below this
   /// fraction of the tolerance.
   double negligible_residual = 1e-3;
@@ -33,7 +35,7 @@ struct NewtonStepParameters {
   double stagnation_ratio = 0.9;
   /// The assumed ratio of the error to a residual that the secants do not explain.
   double remainder_amplification = 1e4;
-  SecantModelParameters model = {.min_independence = 1e-9, .min_spacing = 1e-6};
+  SecantModelParameters model = {.min_independence = 1e-9, .min_spacing = 1e-6, .min_length = 0.2};
 };
 
 struct NewtonStep {
@@ -99,7 +101,8 @@ inline NewtonStep compute_newton_step(const KktSystem& system,
     const bool is_stagnant = metric.compute_norm(residual) > parameters.stagnation_ratio * norm;
     norm = metric.compute_norm(residual);
     if (amplification * metric.measure(residual) <
-        parameters.negligible_step * system.tolerance()) {
+        (count > 0 || is_stagnant ? parameters.later_negligible_step : parameters.negligible_step) *
+            system.tolerance()) {
       break;
     }
     // In a rotation one secant removes nothing, and the next must follow the change that it caused.
