@@ -43,7 +43,7 @@ class DenseOperators final : public AffineOperators {
   }
 
   [[nodiscard]] Vector multiply_prices(const Vector& y) const override {
-    return multiply(prices_, y) + y.tail(prices_.rows());
+    return multiply(prices_, y.head(prices_.cols())) + y.tail(prices_.rows());
   }
 
   [[nodiscard]] Vector solve(Vector right_side) const override { return lu_.solve(right_side); }
