@@ -40,7 +40,7 @@ nk::Game<nk::Budget, ConsumerCosts> make_market(nk::Index consumers) {
     }
   }
   const nk::Matrix load = nk::Matrix::Identity(periods, periods).replicate(1, consumers);
-  return nk::Game{sets, bills}.subject_to(load, nk::Vector::Constant(periods, 0.29 * demand));
+  return nk::Game{sets, costs}.subject_to(load, nk::Vector::Constant(periods, 0.29 * demand));
 }
 
 void compare(nk::Index rounds, std::uint64_t seed) {

@@ -9,7 +9,7 @@
 #include "tests/support/games.hpp"
 
 // The methods that ours are held against, each tuned for each game on a grid of schedules. Like
-// ours, they bill each player for its own share of a shared constraint only.
+// ours, they charge each player for its own share of a shared constraint only.
 
 namespace baselines {
 
