@@ -234,6 +234,20 @@ bool contains_any(std::string_view name, const std::vector<std::string>& parts) 
   return std::ranges::any_of(parts, [&](const std::string& part) { return name.contains(part); });
 }
 
+/// Lists the runs whose grade differs from that in `reference`.
+void print_changes(const std::vector<Problem>& problems,
+                   const std::vector<ablation::Run>& reference,
+                   const std::vector<ablation::Run>& runs, const Settings& settings) {
+  for (std::size_t k = 0; k < runs.size() && settings.verbosity > 0; ++k) {
+    if (runs[k].is_right != reference[k].is_right ||
+        runs[k].is_false_claim != reference[k].is_false_claim) {
+      fmt::print("    {}, seed {}: {}{}, loss {:.0e}, work {:.3g}\n", problems[k].group,
+                 problems[k].seed, runs[k].is_right ? "right" : "not right",
+                 runs[k].is_false_claim ? ", false claim" : "", runs[k].loss, runs[k].work);
+    }
+  }
+}
+
 void compare_variants(std::string_view title, std::vector<Problem> problems,
                       const std::vector<Variant>& variants, const Settings& settings) {
   std::erase_if(problems, [&](const Problem& problem) {
@@ -243,17 +257,6 @@ void compare_variants(std::string_view title, std::vector<Problem> problems,
   if (problems.empty()) {
     return;
   }
-  const auto print_failures = [&](const std::vector<ablation::Run>& runs,
-                                  const std::vector<ablation::Run>* reference) {
-    for (std::size_t k = 0; k < runs.size() && settings.verbosity > 0; ++k) {
-      const ablation::Run other = reference ? (*reference)[k] : ablation::Run{.is_right = true};
-      if (runs[k].is_right != other.is_right || runs[k].is_false_claim != other.is_false_claim) {
-        fmt::print("    {}, seed {}: {}{}, loss {:.0e}, work {:.3g}\n", problems[k].group,
-                   problems[k].seed, runs[k].is_right ? "right" : "not right",
-                   runs[k].is_false_claim ? ", false claim" : "", runs[k].loss, runs[k].work);
-      }
-    }
-  };
   ablation::print_header(title);
   std::vector<ablation::Run> reference;
   std::vector<std::vector<std::string_view>> used_methods;
@@ -268,7 +271,8 @@ void compare_variants(std::string_view title, std::vector<Problem> problems,
     used_methods.push_back(base.used_methods);
   }
   ablation::print_row("nothing", reference, reference);
-  print_failures(reference, nullptr);
+  print_changes(problems, std::vector(problems.size(), ablation::Run{.is_right = true}), reference,
+                settings);
   for (const Variant& variant : variants) {
     if (contains_any(variant.name, settings.variants) &&
         !std::ranges::contains(settings.always_off, variant.name)) {
@@ -282,7 +286,7 @@ void compare_variants(std::string_view title, std::vector<Problem> problems,
         }
       }
       ablation::print_row(variant.name, reference, runs);
-      print_failures(runs, &reference);
+      print_changes(problems, reference, runs, settings);
     }
   }
 }

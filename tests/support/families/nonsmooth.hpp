@@ -36,11 +36,11 @@ inline Instance make_kinked_game(Random& random, double rotation) {
   const Sets sets = draw_cubes(random, 5, 4, -5, 5);
   const Index size = nashkit::Layout{sets}.dimension();
   QuadraticCosts costs{sets, draw_uniform(random, size, -2, 2), random};
-  for (Index row = 0; row < size && rotation > 0; ++row) {
-    for (Index column = 0; column < costs.layout.offset(costs.layout.owner(row)); ++column) {
+  for (Index i = 0; i < size && rotation > 0; ++i) {
+    for (Index j = 0; j < costs.layout.offset(costs.layout.owner(i)); ++j) {
       const double coupling = rotation * random.normal();
-      costs.jacobian(row, column) += coupling;
-      costs.jacobian(column, row) -= coupling;
+      costs.jacobian(i, j) += coupling;
+      costs.jacobian(j, i) -= coupling;
     }
   }
   Matrix normals = Matrix::Zero(size, size);

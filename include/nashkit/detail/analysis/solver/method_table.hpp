@@ -330,7 +330,7 @@ struct ExtragradientPhases {
   }
 
   static MethodResult run(SolverState& state, const MethodUsage& /*usage*/) {
-    return state.anderson->run(1);
+    return state.anderson ? state.anderson->run(1) : start_anderson(state, state.best.candidate);
   }
 };
 

@@ -15,8 +15,8 @@ namespace nashkit::detail {
 
 /// The inverse of each positive entry, and 0 for the others.
 inline Vector invert_positive(Vector values) {
-  for (Index k = 0; k < values.size(); ++k) {
-    values[k] = values[k] > 0 ? 1 / values[k] : 0;
+  for (double& value : values) {
+    value = value > 0 ? 1 / value : 0;
   }
   return values;
 }
