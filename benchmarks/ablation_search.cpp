@@ -52,8 +52,10 @@ std::vector<Variant> list_variants() {
   return {
       {"Repeats", noise, [](Parameters& p) { p.planner.repeat_share = 0; }},
       {"Confirmation of the answer", model, [](Parameters& p) { p.planner.confirmation_share = 0; }},
+      {"Feasibility trials", constraint, [](Parameters& p) { p.planner.feasibility_share = 0; }},
       {"Tie tests", front, [](Parameters& p) { p.planner.tie_test_share = 0; }},
       {"Extreme point trials", front, [](Parameters& p) { p.planner.extreme_point_share = 0; }},
+      {"Front exploration", front, [](Parameters& p) { p.planner.front_exploration_share = 0; }},
       {"Constraint tests", constraint, [](Parameters& p) { p.planner.constraint_test_share = 0; }},
       {"Trials at an uncertain incumbent", front, [](Parameters& p) { p.criterion.incumbent_share = 0; }},
       {"Exploration when certain", model, [](Parameters& p) { p.criterion.exploration_share = 0; }},
@@ -61,13 +63,22 @@ std::vector<Variant> list_variants() {
       {"Log inputs", model, [](Parameters& p) { p.model.uses_log_inputs = false; }},
       {"Log outputs", model, [](Parameters& p) { p.model.uses_log_outputs = false; }},
       {"Exact polynomials", model, [](Parameters& p) { p.model.uses_polynomials = false; }},
-      {"Both variance inflations", constraint, [](Parameters& p) { p.model.max_squared_error = p.model.hyperparameter_inflation = 0; }},
-      {"Dominance tolerance", front, [](Parameters& p) { p.extreme_points.dominance_tolerance_scale = 0; }},
-      {"Corner readings", front, [](Parameters& p) { p.extreme_points.uses_corner_readings = false; }},
-      {"Nadir anchors", front, [](Parameters& p) { p.extreme_points.uses_anchors = false; }},
-      {"Anchor restarts", front, [](Parameters& p) { p.extreme_points.uses_anchor_restarts = false; }},
-      {"Partial moves", front, [](Parameters& p) { p.extreme_points.uses_partial_moves = false; }},
-      {"Feasible improvements", constraint, [](Parameters& p) { p.refinement.uses_feasible_improvements = false; }}};
+      {"Rough kernel", model, [](Parameters& p) { p.model.uses_rough_kernel = false; }},
+      {"Penalties for each observation", model, [](Parameters& p) { p.model.reversed_skew_penalty = p.model.log_inputs_penalty = 0; }},
+      {"Penalty on excess precision", model, [](Parameters& p) { p.model.excess_precision_weight = 0; }},
+      {"Leave-one-out inflation", model, [](Parameters& p) { p.model.max_squared_error = 0; }},
+      {"Hyperparameter inflation", model, [](Parameters& p) { p.model.hyperparameter_inflation = 0; }},
+      {"Heavy-tailed paths", model, [](Parameters& p) { p.model.path_log_scale_deviation = 0; }},
+      {"Dominance tolerance", front, [](Parameters& p) { p.candidates.dominance_tolerance_scale = 0; }},
+      {"Corner readings", front, [](Parameters& p) { p.candidates.uses_corner_readings = false; }},
+      {"Nadir anchors", front, [](Parameters& p) { p.candidates.uses_anchors = false; }},
+      {"Anchor restarts", front, [](Parameters& p) { p.candidates.uses_anchor_restarts = false; }},
+      {"Partial moves", front, [](Parameters& p) { p.candidates.uses_partial_moves = false; }},
+      {"Boundary samples", front, [](Parameters& p) { p.candidates.uses_boundary_samples = false; }},
+      {"Dominating rows", front, [](Parameters& p) { p.candidates.uses_dominating_rows = false; }},
+      {"Shifted constraint boundaries", constraint, [](Parameters& p) { p.candidates.uses_shifted_boundaries = false; }},
+      {"Descents from infeasible readings", constraint, [](Parameters& p) { p.candidates.uses_infeasible_starts = false; }},
+      {"Feasible improvements", constraint, [](Parameters& p) { p.candidates.uses_feasible_improvements = false; }}};
   // clang-format on
 }
 
@@ -117,16 +128,6 @@ std::vector<Task> list_tasks(std::uint64_t seed) {
       tasks.push_back({.name = problem.name, .scopes = front, .is_held_out = false, .run = run});
     }
   }
-
-  for (std::uint64_t index = 0; index < 2; ++index) {
-    const auto run = [=](const Searcher& search) {
-      const nk::SearchResult result = design::search_osyczka_kundu(search, 2 * seed + index);
-      return judge_gap(design::osyczka_kundu_ratio - result.benefit_ratios.minCoeff(),
-                       result.uncertainty);
-    };
-    tasks.push_back(
-        {.name = "Osyczka-Kundu", .scopes = constraint, .is_held_out = false, .run = run});
-  }
   const std::vector<design::Family> families = design::list_hard_families();
   for (const auto& [name, scopes] :
        std::vector<std::pair<std::string, int>>{{"small ball", constraint},
@@ -135,7 +136,6 @@ std::vector<Task> list_tasks(std::uint64_t seed) {
                                                 {"detached region", constraint},
                                                 {"threshold", model | noise},
                                                 {"steep end", model | front},
-                                                {"calibration", front},
                                                 {"zero-inflated noise", noise},
                                                 {"outliers", noise}}) {
     const auto run = [seed, family = *std::ranges::find(families, name, &design::Family::name)](
@@ -157,10 +157,7 @@ struct Settings {
 };
 
 ablation::Run run_task(const Task& task, const Variant* variant, const Settings& settings) {
-  Searcher search{.adjust_options = [&](nk::SearchOptions options) {
-    options.criterion = nk::KnowledgeGradient{.paths = settings.paths};
-    return options;
-  }};
+  Searcher search{.criterion = {.paths = settings.paths}};
   if (variant != nullptr) {
     variant->switch_off(search.parameters);
   }

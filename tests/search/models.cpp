@@ -4,6 +4,7 @@
 #include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/search/models/failure_codes.hpp>
+#include <nashkit/detail/search/models/rough_kernel.hpp>
 #include <nashkit/search.hpp>
 
 #include "tests/search/games.hpp"
@@ -114,7 +115,7 @@ TEST_CASE("leave-one-out predictions equal those of a process without the point"
       .noise_variances = nk::Vector::Zero(9)};
   const nk::Hyperparameters parameters{
       .length_scales = nk::Vector{{0.4, 0.9}}, .variance = 2, .noise_variance = 0.01, .mean = 0.3};
-  const nk::AnyKernel kernel = nk::Radial<nk::Matern52>{};
+  const nk::AnyKernel kernel = nk::detail::RoughKernel<nk::Matern52>{0.1, 0.2};
   const nk::Prediction left_out = nk::detail::predict_left_out(data, kernel, parameters);
   const nk::detail::Rows others = nk::detail::make_row_range(8);
   const nk::GaussianProcess process{{.points = nk::detail::take_rows(points, others),
@@ -125,7 +126,7 @@ TEST_CASE("leave-one-out predictions equal those of a process without the point"
   const nk::Prediction direct = process.predict(nk::detail::to_row_matrix(last));
   CHECK_THAT(left_out.mean[8], WithinAbs(direct.mean[0], 1e-10));
   CHECK_THAT(left_out.variance[8], WithinAbs(direct.variance[0] + 0.01, 1e-10));
-  // The slope of the mean, against a finite difference.
+  // The rough kernel's slope, against a finite difference.
   const double shifted = process.tangent(nk::Vector{{last[0] + 1e-7, last[1]}}).value;
   CHECK_THAT(process.tangent(last).gradient[0], WithinAbs((shifted - direct.mean[0]) / 1e-7, 1e-4));
 }

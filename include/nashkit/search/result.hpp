@@ -58,7 +58,7 @@ struct SearchResult {
   double uncertainty = 1;
   Matrix cloud{};                         ///< The objectives of each sample path's solution.
   Matrix cloud_points{};                  ///< The point of each row of `cloud`.
-  std::vector<Equilibrium> equilibria{};  ///< For Nash: the likely ones, the most probable first.
+  std::vector<Equilibrium> equilibria{};  ///< For Nash: the likely ones, the likeliest first.
   std::vector<SignedError> errors{};      ///< For calibration: one for each target.
 
   Matrix evaluated_points{};   ///< The successful evaluations, in the order they were told.
@@ -84,7 +84,7 @@ struct SearchResult {
   Index loaded_evaluations = 0;  ///< How many of `evaluations` came from the journal or an import.
 
   /// For `MixedNash`: each player's probability of each of its strategies. `objectives` are then
-  /// expected values, and `point` has each player's most probable strategy.
+  /// expected values, and `point` has each player's likeliest strategy.
   std::vector<Vector> strategies{};
   /// For `MixedNash`: the posterior mean of the most that a player gains by deviating, in its
   /// objective's units.

@@ -19,17 +19,18 @@ struct FinalTrials {
 struct PlannerParameters {
   double repeat_share = 1;
   double confirmation_share = 1;
-
+  double feasibility_share = 0.5;
   double tie_test_share = 0.5;
   double extreme_point_share = 0.5;
-
+  double front_exploration_share = 0.5;
   double constraint_test_share = 1;
   /// Models of fewer results often mistake their own error for noise.
   Index least_count_for_repeat = 18;
   /// These trials may confirm the answer.
   FinalTrials final_trials{.budget_divisor = 16, .least_count = 1, .max_count = 3};
   FinalTrials final_trials_after_failure{.budget_divisor = 8, .least_count = 2, .max_count = 6};
-
+  /// If the incumbent's probability of violation is below this, `feasibility_share` does not apply.
+  float max_violation_probability = 0.9F;
   /// Constraint tests start at this expected gap.
   double settled_gap = 0.02;
   /// The gain is the mean over the objectives, relative to their ranges.
@@ -43,14 +44,10 @@ struct FrontCheckParameters {
   /// wrong.
   float least_weight = 0.1F;
   double negligible_gap = 2e-3;
-
-  /// A pending trial covers the candidates within this distance.
-  double pending_radius = 0.1;
   /// Tie tests start when evaluating the extreme points would change the gap by at most this.
   double max_tie_test_gap = 0.1;
-  /// A change of an objective by this fraction of its range counts as a tie.
-  double tie_tolerance = 0.03;
-  double least_tie_test_distance = 0.2;
+  /// A pending trial covers the candidates within this distance.
+  double pending_radius = 0.1;
 };
 
 struct CriterionParameters {
@@ -73,10 +70,17 @@ struct ModelParameters {
   bool uses_log_inputs = true;
   bool uses_log_outputs = true;
   bool uses_polynomials = true;
-
+  bool uses_rough_kernel = true;
   double squared_exponential_log_prior = -1;
   double log_inputs_log_prior = -2;
   double log_output_log_prior = -2;
+  /// These two are subtracted from the log posterior once for each observation.
+  double reversed_skew_penalty = 1.2;
+  double log_inputs_penalty = 0.2;
+  /// The weight discounts the likelihood of errors below `relative_resolution` of the efficient
+  /// range.
+  double excess_precision_weight = 0.85;
+  double relative_resolution = 1e-3;
   /// The second kernel is fitted only if this gain for each observation would make it the best.
   double max_kernel_gain = 1;
   double least_censored_log_probability = -6;
@@ -86,7 +90,7 @@ struct ModelParameters {
   Index fit_rows_per_variable = 6;
   /// From this many rows on, hyperparameters change only when the model is selected again.
   Index max_refit_rows = 128;
-
+  std::array<double, 3> roughness_ranges{0.3, 0.1, 0.03};
   std::array<double, 5> flag_length_scales{0.1, 0.25, 0.6, 1.5, 4};
   double max_flag_anisotropy = 3;
   double flag_noise_variance = 0.05;
@@ -102,6 +106,8 @@ struct ModelParameters {
   double max_squared_error = 25;
   /// The variance is multiplied by 1 + this times hyperparameters / observations.
   double hyperparameter_inflation = 2;
+  /// Each sample path is multiplied by a log-normal factor with this deviation.
+  double path_log_scale_deviation = 0.5;
 };
 
 struct FailureParameters {
@@ -151,50 +157,19 @@ struct RefinementParameters {
   /// The objectives' minima share these generations.
   Index total_minimum_generations = 64;
   Index least_minimum_generations = 8;
-  /// Under constraints, one evolution for each power maximises gain times probability^power.
-  bool uses_feasible_improvements = true;
-  std::array<double, 2> feasibility_powers{0.5, 3};
-  Index improvement_generation_count = 12;
 };
 
-/// The search for the points that set the utopia and the nadir.
-struct ExtremePointParameters {
-  bool uses_anchors = true;
+struct CandidateParameters {
+  float dominance_tolerance_scale = 1;
   bool uses_corner_readings = true;
+  bool uses_anchors = true;
   bool uses_anchor_restarts = true;
   bool uses_partial_moves = true;
-  /// This multiplies every table's `dominance_tolerance_scale`.
-  float dominance_tolerance_scale = 1;
-  /// The counts of descents are proportional to the effort, which is `total_effort` divided by the
-  /// square of the number of objectives.
-  Index total_effort = 200;
-  Index max_effort = 12;
-  /// Successive descents to an objective's minimum give the other objectives these total weights.
-  std::array<double, 3> tie_weights{3e-2, 1e-3, 1e-5};
-  /// Anchors are sought at both scales, or at their mean if the effort is small.
-  std::array<float, 2> anchor_tolerance_scales{0.9F, 0.1F};
-  Index rows_per_anchor = 64;
-  /// A descent to the front stops below this gain, as a fraction of the distance to the utopia.
-  float least_gain = 0.01F;
-  /// A restart begins at a row that has at least this gain, and is worse in no other objective by
-  /// more than `max_restart_excess` of its range.
-  float restart_gain = 0.08F;
-  float max_restart_excess = 4;
-  double omitted_objective_weight = 0.01;
-  /// One partial move keeps the variables that would move by less than this.
-  double least_partial_move = 0.1;
-  Index scan_count = 5;
-};
-
-/// The selection of the candidate set for the KS solutions. A divisor gives the part of its free
-/// rows that one kind gets.
-struct SelectionParameters {
-  /// The pool is ranked under this many approximate samples.
-  Index ranked_sample_count = 7;
-  Index solution_divisor = 4;
-  Index leading_divisor = 8;
-  Index variance_divisor = 32;
-  Index max_evaluated_solutions = 8;
+  bool uses_boundary_samples = true;
+  bool uses_shifted_boundaries = true;
+  bool uses_dominating_rows = true;
+  bool uses_infeasible_starts = true;
+  bool uses_feasible_improvements = true;
 };
 
 /// The uniform sample of the region in which the constraint outputs are met.
@@ -292,8 +267,7 @@ struct SearchParameters {
   ModelParameters model;
   FailureParameters failures;
   RefinementParameters refinement;
-  ExtremePointParameters extreme_points;
-  SelectionParameters selection;
+  CandidateParameters candidates;
   FeasibleSampleParameters feasible_sample;
   CopulaParameters copula;
   NashParameters nash;

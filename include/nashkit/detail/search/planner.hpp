@@ -14,6 +14,7 @@
 #include <nashkit/detail/search/acquisition/front_check.hpp>
 #include <nashkit/detail/search/acquisition/point_selection.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
+#include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/repeat_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
@@ -49,14 +50,17 @@ class Planner {
     const PlannerParameters& parameters = problem_->parameters.planner;
     // clang-format off
     const std::array policies{
-        Policy{Input::space,      1,                                &Planner::choose_design_point},
-        Policy{Input::surrogate,  parameters.repeat_share,          &Planner::choose_repeat},
-        Policy{Input::surrogate,  1,                                &Planner::choose_mixed_deviation},
-        Policy{Input::answer,     parameters.confirmation_share,    &Planner::choose_confirmation},
-        Policy{Input::front,      parameters.tie_test_share,        &Planner::choose_tie_test},
-        Policy{Input::front,      parameters.extreme_point_share,   &Planner::choose_extreme_point},
-        Policy{Input::candidates, parameters.constraint_test_share, &Planner::choose_constraint_test},
-        Policy{Input::candidates, 1,                                &Planner::maximize_criterion}};
+        Policy{Input::space,      1,                                  &Planner::choose_design_point},
+        Policy{Input::surrogate,  parameters.repeat_share,            &Planner::choose_repeat},
+        Policy{Input::surrogate,  1,                                  &Planner::choose_mixed_deviation},
+        Policy{Input::answer,     parameters.confirmation_share,      &Planner::choose_confirmation},
+        Policy{Input::candidates, parameters.feasibility_share,       &Planner::choose_feasible_point},
+        Policy{Input::candidates, 1,                                  &Planner::choose_likely_feasible_point},
+        Policy{Input::front,      parameters.tie_test_share,          &Planner::choose_tie_test},
+        Policy{Input::front,      parameters.extreme_point_share,     &Planner::choose_extreme_point},
+        Policy{Input::front,      parameters.front_exploration_share, &Planner::choose_unexplored_front_point},
+        Policy{Input::candidates, parameters.constraint_test_share,   &Planner::choose_constraint_test},
+        Policy{Input::candidates, 1,                                  &Planner::maximize_criterion}};
     // clang-format on
     Step step;
     const Index step_index = std::max<Index>(history_->size() - problem_->get_initial_count(), 0);
@@ -219,6 +223,27 @@ class Planner {
     return is_useful ? std::optional{incumbent} : std::nullopt;
   }
 
+  // NOLINTBEGIN(readability-convert-member-functions-to-static,
+  // readability-make-member-function-const): all policies have one type
+
+  /// While no reading is feasible, the point that is most probably so.
+  std::optional<Vector> choose_feasible_point(const Step& step) {
+    return step.surrogate->has_feasible_reading()
+               ? std::nullopt
+               : step.eligible->select_best(
+                     score_feasibility(*step.surrogate, step.estimate->get_candidates().points));
+  }
+
+  /// The same, if the incumbent may well be feasible.
+  std::optional<Vector> choose_likely_feasible_point(const Step& step) {
+    return !step.surrogate->has_feasible_reading() &&
+                   problem_->parameters.planner.feasibility_share > 0 &&
+                   step.get_posterior().get_violation_probability(step.get_posterior().incumbent) <
+                       problem_->parameters.planner.max_violation_probability
+               ? choose_feasible_point(step)
+               : std::nullopt;
+  }
+
   std::optional<Vector> choose_tie_test(const Step& step) {
     return step.front->choose_tie_test(problem_->options.tolerance);
   }
@@ -227,9 +252,14 @@ class Planner {
     return step.front->choose_extreme_point(problem_->options.tolerance);
   }
 
+  std::optional<Vector> choose_unexplored_front_point(const Step& step) {
+    return step.front->choose_unexplored_point(problem_->options.tolerance);
+  }
+
   /// Once the answer is settled, a test of the constraints that confine it.
   std::optional<Vector> choose_constraint_test(const Step& step) {
-    if (!step.surrogate->has_constraints() || !step.surrogate->has_feasible_reading()) {
+    if (step.surrogate->get_output_count() == step.surrogate->get_objective_count() ||
+        !step.surrogate->has_feasible_reading()) {
       return std::nullopt;
     }
     const SolutionPosterior& posterior = step.get_posterior();
@@ -238,6 +268,9 @@ class Planner {
                ? find_constraint_test(*step.surrogate, posterior, *history_)
                : std::nullopt;
   }
+
+  // NOLINTEND(readability-convert-member-functions-to-static,
+  // readability-make-member-function-const)
 
   std::optional<Vector> maximize_criterion(const Step& step) {
     SolutionEstimate& estimate = *step.estimate;

@@ -5,7 +5,7 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/thread_pool.hpp>
-#include <nashkit/detail/search/models/model_selection.hpp>
+#include <nashkit/detail/search/models/hyperparameter_cache.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/output_map.hpp>

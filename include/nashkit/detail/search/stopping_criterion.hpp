@@ -35,9 +35,9 @@ class StoppingCriterion {
     return !find_furthest_point(problem_->space, *history_) && are_observations_exact();
   }
 
-  /// The uncertainty is within the tolerance, and the claim depends on evaluations: those of the
-  /// ends of the front, of the constraints that confine the answer, and for an exact simulator that
-  /// of the answer.
+  /// The uncertainty is within the tolerance, and the claim rests on evaluations: those of the ends
+  /// of the front, of the constraints that confine the answer, and for an exact simulator that of
+  /// the answer.
   bool is_converged() {
     const double tolerance = problem_->options.tolerance;
     const TrainingData& data = cache_->get_training_data();

@@ -24,7 +24,7 @@
 #include <nashkit/detail/search/limits.hpp>
 #include <nashkit/detail/search/posterior_cache.hpp>
 #include <nashkit/detail/search/search_problem.hpp>
-#include <nashkit/detail/search/space/point_key.hpp>
+#include <nashkit/detail/search/space/nearly_equal.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/search/journal/entry.hpp>
 #include <nashkit/search/options.hpp>

@@ -8,7 +8,7 @@ namespace nashkit {
 
 /// The default. It evaluates where a reading best settles whether a challenger beats the answer:
 /// the score is the sum over the challengers of their expected improvement, times the share of the
-/// variance of it that the reading would remove, by linear regression over the sample paths. It has
+/// doubt about it that the reading would remove, by linear regression over the sample paths. It has
 /// the aim of the knowledge gradient [Frazier2009], but is not that algorithm: it does not compute
 /// the expected maximum of the updated means.
 struct KnowledgeGradient {

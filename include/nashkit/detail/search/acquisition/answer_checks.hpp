@@ -66,7 +66,7 @@ inline std::optional<Vector> find_constraint_test(const SurrogateModel& surrogat
           surrogate.get_traits(k).efficient_range;
     }
     const Matrix row = to_row_matrix(point);
-    if (gain > best_gain && space.is_feasible(point) && surrogate.predict_usable(row)[0] != 0 &&
+    if (gain > best_gain && space.is_feasible(point) && surrogate.predict_usable(row)[0] &&
         compute_trial_distances(space, row, history)[0] >
             parameters.least_constraint_test_distance) {
       best_point = point;

@@ -8,7 +8,9 @@
 #include <nashkit/detail/search/acquisition/point_selection.hpp>
 #include <nashkit/detail/search/acquisition/tie_test.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
+#include <nashkit/detail/search/posterior/predicted_front.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
+#include <nashkit/detail/search/space/furthest_point.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
@@ -16,11 +18,10 @@
 
 namespace nashkit::detail {
 
-/// Scores each candidate by how far the utopia and the nadir depend on a prediction there, and not
-/// on an evaluation. On each path, a row that sets the utopia scores its lead over the best
-/// evaluated row, and one that sets the nadir its distance from the nearest evaluated row. Both are
-/// shares of the front's range, weighted by their effect on the benefit ratio of the path's
-/// solution.
+/// Scores each candidate by how far the utopia and the nadir rest on a prediction there, and not on
+/// an evaluation. On each path, a row that sets the utopia scores its lead over the best evaluated
+/// row, and one that sets the nadir its distance from the nearest evaluated row. Both are shares of
+/// the front's range, weighted by their effect on the benefit ratio of the path's solution.
 class ExtremePointScorer {
  public:
   ExtremePointScorer(const SurrogateModel& surrogate, const SolutionPosterior& posterior)
@@ -93,8 +94,8 @@ class ExtremePointScorer {
   Rows evaluated_;  // the feasible ones
 };
 
-/// Chooses trials at the points that set the utopia and the nadir, and tells when no such trial
-/// could move the answer.
+/// Makes the utopia and the nadir rest on evaluations. It chooses the trials at the ends of the
+/// front, and tells when none is left that could move the answer.
 class FrontCheck {
  public:
   FrontCheck(const SurrogateModel& surrogate, const SolutionPosterior& posterior,
@@ -105,12 +106,10 @@ class FrontCheck {
         scores_{ExtremePointScorer{surrogate, posterior}.compute_scores()} {
     const SearchSpace& space = surrogate.get_space();
     const Matrix units = space.encode_rows(posterior.set.points);
-    // A pending trial covers its neighbours.
+    // A pending trial will stand for its neighbours.
     for (const Vector& pending : history.list_pending_points()) {
       const Eigen::ArrayXd distances = compute_distances(units, space.encode_point(pending));
-      for (Index row = 0; row < scores_.size(); ++row) {
-        scores_[row] = distances[row] < get_parameters().pending_radius ? 0 : scores_[row];
-      }
+      scores_ = (distances < get_parameters().pending_radius).select(0, scores_);
     }
     discrepancy_ = scores_.sum();
   }
@@ -120,23 +119,31 @@ class FrontCheck {
     return discrepancy_ <= tolerance && !find_tie_test();
   }
 
-  /// A tie test, once the extreme points are roughly known. `tolerance` may be 0.
+  /// A tie test, once the extreme points are roughly known. `tolerance` may be 0, here and below.
   [[nodiscard]] std::optional<Vector> choose_tie_test(double tolerance) const {
     return discrepancy_ <= std::max(get_parameters().max_tie_test_gap, tolerance) ? find_tie_test()
                                                                                   : std::nullopt;
   }
 
-  /// The extreme point that depends most on a prediction, unless all are settled. `tolerance` may
-  /// be 0.
+  /// The extreme point that depends most on a prediction.
   [[nodiscard]] std::optional<Vector> choose_extreme_point(double tolerance) const {
-    const double negligible_gap = get_parameters().negligible_gap;
-    if (discrepancy_ <= (tolerance > 0 ? std::min(tolerance, negligible_gap) : negligible_gap)) {
+    if (discrepancy_ <= get_negligible_gap(tolerance)) {
       return std::nullopt;
     }
     const EligiblePoints eligible{posterior_->set.points, *surrogate_, *history_};
-    Vector scores = scores_;
-    std::ranges::replace(scores, 0.0, -infinity);
-    return eligible.select_best(eligible.discount_failures(scores));
+    return eligible.select_best(
+        eligible.discount_failures((scores_.array() > 0).select(scores_, -infinity)));
+  }
+
+  /// If the answer is certain, the models may still be wrong. This tests them at the point of the
+  /// predicted front that is furthest from all trials.
+  [[nodiscard]] std::optional<Vector> choose_unexplored_point(double tolerance) const {
+    if (posterior_->get_expected_gap(posterior_->incumbent) >= get_negligible_gap(tolerance)) {
+      return std::nullopt;
+    }
+    const Matrix front = PredictedFront{*surrogate_, posterior_->set.points}.get_points();
+    return EligiblePoints{front, *surrogate_, *history_}.select_best(
+        compute_trial_distances(surrogate_->get_space(), front, *history_));
   }
 
  private:
@@ -144,10 +151,16 @@ class FrontCheck {
     return surrogate_->get_parameters().front_check;
   }
 
+  [[nodiscard]] double get_negligible_gap(double tolerance) const {
+    const double negligible_gap = get_parameters().negligible_gap;
+    return tolerance > 0 ? std::min(tolerance, negligible_gap) : negligible_gap;
+  }
+
   [[nodiscard]] std::optional<Vector> find_tie_test() const {
-    return surrogate_->get_parameters().planner.tie_test_share > 0
-               ? TieTest{*surrogate_, *posterior_}.find_point(*history_)
-               : std::nullopt;
+    if (surrogate_->get_parameters().planner.tie_test_share == 0) {
+      return std::nullopt;
+    }
+    return TieTest{*surrogate_, *posterior_}.find_point(*history_);
   }
 
   const SurrogateModel* surrogate_;

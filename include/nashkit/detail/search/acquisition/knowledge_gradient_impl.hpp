@@ -63,17 +63,15 @@ inline Vector score_challengers(const SolutionPosterior& posterior, Index max_ch
         improvements[challengers[k]] / std::sqrt((leads - leads.mean()).square().mean() + 1e-12);
   }
 
-  Eigen::MatrixXf explained = Eigen::MatrixXf::Zero(posterior.set.size(), odd_parts.rows());
+  Eigen::ArrayXXf explained = Eigen::ArrayXXf::Zero(posterior.set.size(), odd_parts.rows());
   for (const OutputPaths& paths : posterior.samples.get_outputs()) {
     Eigen::MatrixXf covariances = Eigen::MatrixXf::Zero(explained.rows(), explained.cols());
     add_product<float>(covariances, paths.departures, odd_parts, 1);
     const Eigen::ArrayXf variances =
-        sum_row_squares(paths.departures) / static_cast<float>(half) + paths.noise_variance;
-    for (Index k = 0; k < explained.cols(); ++k) {
-      explained.col(k).array() += covariances.col(k).array().square() / variances;
-    }
+        paths.departures.rowwise().squaredNorm() / static_cast<float>(half);
+    explained += covariances.array().square().colwise() / (variances + paths.noise_variance);
   }
-  return Matrix{explained.cwiseSqrt().cast<double>()} * weights;
+  return Matrix{explained.sqrt().cast<double>()} * weights;
 }
 
 inline Vector score_knowledge_gradient(const SurrogateModel& surrogate,

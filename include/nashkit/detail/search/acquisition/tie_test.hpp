@@ -18,9 +18,9 @@
 
 namespace nashkit::detail {
 
-/// Tests the variables that have no predicted effect at a point that sets the nadir. An effect far
-/// below the model error may still move the end of the front, and a variable appears inactive if
-/// only its bounds have been evaluated. Each test costs one evaluation.
+/// Tests the variables that the models hold to be irrelevant at a point that sets the nadir. They
+/// do so too easily: an effect far below their error may still move the end of the front, and a
+/// variable looks inactive if only its two ends have been seen. Each test costs one evaluation.
 class TieTest {
  public:
   TieTest(const SurrogateModel& surrogate, const SolutionPosterior& posterior)
@@ -48,13 +48,12 @@ class TieTest {
         return point;
       }
     }
-    for (const auto make_move : {&TieTest::move_outward, &TieTest::move_inward}) {
+    for (const auto move : {&TieTest::move_outward, &TieTest::move_inward}) {
       for (Index k = 0; k < count; ++k) {
         const Vector start = get_row(posterior_->set.points, std::max<Index>(rows[k], 0));
-        Vector point = rows[k] < 0 ? start : (this->*make_move)(start, k);
-        if (point != start &&
-            compute_trial_distances(surrogate_->get_space(), to_row_matrix(point), history)[0] >
-                get_parameters().least_tie_test_distance) {
+        Vector point = rows[k] < 0 ? start : (this->*move)(start, k);
+        if (point != start && compute_trial_distances(surrogate_->get_space(), to_row_matrix(point),
+                                                      history)[0] > least_distance) {
           return point;
         }
       }
@@ -63,49 +62,45 @@ class TieTest {
   }
 
  private:
-  [[nodiscard]] const FrontCheckParameters& get_parameters() const {
-    return surrogate_->get_parameters().front_check;
-  }
+  static constexpr double irrelevant = 0.03;  // a change, as a share of an objective's range
+  static constexpr double least_distance = 0.2;
 
   /// What the models expect of a move away from a point that sets the nadir of one objective.
-  struct MovePrediction {
+  struct Prospect {
     double objective;  ///< That objective.
-    bool is_close;     ///< The point is allowed, and no other objective increases by more than the
-                       ///< tolerance.
-    bool may_tie;      ///< Also, none need get worse at all.
+    bool is_close;  ///< The point is allowed, and no other objective gets more than a little worse.
+    bool may_tie;   ///< Also, none need get worse at all.
     bool may_improve;  ///< Some other may well get better.
   };
 
-  [[nodiscard]] MovePrediction predict_move(const Vector& start, const Vector& moved,
-                                            Index k) const {
+  [[nodiscard]] Prospect compare(const Vector& start, const Vector& moved, Index k) const {
     const SearchPrediction predicted = predict_outputs(*surrogate_, to_row_matrix(moved));
     const Vector objectives = get_row(to_objectives(*surrogate_, predicted.means), 0);
     const bool is_close = is_allowed(moved);
-    MovePrediction move{.objective = objectives[k],
-                        .is_close = is_close,
-                        .may_tie = is_close,
-                        .may_improve = false};
+    Prospect prospect{.objective = objectives[k],
+                      .is_close = is_close,
+                      .may_tie = is_close,
+                      .may_improve = false};
     for (Index j = 0; j < start.size(); ++j) {
       const double lowest = objectives[j] - 3 * predicted.deviations(0, j);
       const double floor = surrogate_->get_traits(j).floor;
-      move.is_close =
-          move.is_close &&
-          (j == k || objectives[j] <= start[j] + get_parameters().tie_tolerance * ranges_[j]);
-      move.may_tie = move.may_tie && move.is_close && (j == k || lowest <= start[j]);
-      move.may_improve = move.may_improve || (j != k && lowest < start[j] && start[j] > floor);
+      prospect.is_close =
+          prospect.is_close && (j == k || objectives[j] <= start[j] + irrelevant * ranges_[j]);
+      prospect.may_tie = prospect.may_tie && prospect.is_close && (j == k || lowest <= start[j]);
+      prospect.may_improve =
+          prospect.may_improve || (j != k && lowest < start[j] && start[j] > floor);
     }
-    return move;
+    return prospect;
   }
 
   [[nodiscard]] bool is_allowed(const Vector& point) const {
     const Matrix row = to_row_matrix(point);
-    return surrogate_->get_space().is_feasible(point) && surrogate_->predict_usable(row)[0] != 0 &&
+    return surrogate_->get_space().is_feasible(point) && surrogate_->predict_usable(row)[0] &&
            surrogate_->meets_constraints(predict_means(*surrogate_, row), 0);
   }
 
-  /// Tests whether a corner ties with its neighbour. Only a move of one variable can tie exactly.
-  /// Of the untested edges on which no other objective need get worse, this takes the one that
-  /// gains most.
+  /// Does a corner tie with its neighbour? Only a move of one variable can tie exactly. Of the
+  /// untested edges on which no other objective need get worse, this takes the one that gains most.
   [[nodiscard]] std::optional<Vector> move_along_edge(const Vector& corner, Index k,
                                                       const TrialHistory& history) const {
     const SearchSpace& space = surrogate_->get_space();
@@ -115,7 +110,7 @@ class TieTest {
     }
     const Vector start = predict_objectives(*surrogate_, corner);
     std::optional<Vector> best;
-    double level = start[k] - get_parameters().tie_tolerance * ranges_[k];
+    double level = start[k] - irrelevant * ranges_[k];
     for (Index j = 0; j < corner.size(); ++j) {
       const auto is_on_edge = [&](const auto& trial) {
         const Vector& point = trial.second.point;
@@ -127,22 +122,21 @@ class TieTest {
       for (const double unit : {0.0, 0.5, 1.0}) {
         Vector moved = corner;
         moved[j] = space.get_axes()[j].from_unit(unit);
-        if (const MovePrediction move = predict_move(start, moved, k);
-            !is_tested && move.may_tie && move.objective < level) {
+        if (const Prospect prospect = compare(start, moved, k);
+            !is_tested && prospect.may_tie && prospect.objective < level) {
           best = moved;
-          level = move.objective;
+          level = prospect.objective;
         }
       }
     }
     return best;
   }
 
-  /// Tests whether the point is efficient. Each variable takes the answer's value, if no objective
-  /// then gets worse.
+  /// Is the point efficient? Each variable takes the answer's value, if no objective then gets
+  /// worse.
   [[nodiscard]] Vector move_inward(Vector point, Index /*objective*/) const {
     const Vector center = posterior_->get_point(posterior_->incumbent);
-    const Vector limits =
-        predict_objectives(*surrogate_, point) + get_parameters().tie_tolerance * ranges_;
+    const Vector limits = predict_objectives(*surrogate_, point) + irrelevant * ranges_;
     for (Index j = 0; j < point.size(); ++j) {
       Vector moved = point;
       moved[j] = center[j];
@@ -153,8 +147,8 @@ class TieTest {
     return point;
   }
 
-  /// Tests whether the front extends further. Each variable moves to a bound, if this objective
-  /// then gets clearly worse, while no other does and one may well improve.
+  /// Does the front go on? Each variable moves to a bound, if this objective then gets clearly
+  /// worse, while no other does and one may well improve.
   [[nodiscard]] Vector move_outward(Vector point, Index k) const {
     const Vector start = predict_objectives(*surrogate_, point);
     double level = start[k];
@@ -162,11 +156,11 @@ class TieTest {
       const Axis& axis = surrogate_->get_space().get_axes()[step / 2];
       Vector moved = point;
       moved[step / 2] = step % 2 == 0 ? axis.lower : axis.upper;
-      if (const MovePrediction move = predict_move(start, moved, k);
-          move.is_close && move.may_improve &&
-          move.objective > level + get_parameters().tie_tolerance * ranges_[k]) {
+      if (const Prospect prospect = compare(start, moved, k);
+          prospect.is_close && prospect.may_improve &&
+          prospect.objective > level + irrelevant * ranges_[k]) {
         point = std::move(moved);
-        level = move.objective;
+        level = prospect.objective;
       }
     }
     return point;

@@ -36,13 +36,12 @@ class CandidatePool {
         points_(0, surrogate.get_space().get_dimension()),
         means_(0, surrogate.get_output_count()),
         deviations_(0, surrogate.get_output_count()),
-        confidence_{
-            .deviations = Eigen::MatrixXf(0, surrogate.get_objective_count()),
-            .ranges = Eigen::ArrayXf(surrogate.get_objective_count()),
-            .anchors = std::vector<Rows>(surrogate.get_space().is_enumerated() ||
-                                                 !get_extreme_point_parameters().uses_anchors
-                                             ? 0
-                                             : surrogate.get_objective_count())},
+        confidence_{.deviations = Eigen::MatrixXf(0, surrogate.get_objective_count()),
+                    .ranges = Eigen::ArrayXf(surrogate.get_objective_count()),
+                    .anchors = std::vector<Rows>(surrogate.get_space().is_enumerated() ||
+                                                         !get_parameters().uses_anchors
+                                                     ? 0
+                                                     : surrogate.get_objective_count())},
         fields_(0, wave_count),
         frequencies_(wave_count, points_.cols()),
         phases_(wave_count),
@@ -66,8 +65,8 @@ class CandidatePool {
   }
 
   [[nodiscard]] const SurrogateModel& get_surrogate() const { return *surrogate_; }
-  [[nodiscard]] const ExtremePointParameters& get_extreme_point_parameters() const {
-    return surrogate_->get_parameters().extreme_points;
+  [[nodiscard]] const CandidateParameters& get_parameters() const {
+    return surrogate_->get_parameters().candidates;
   }
   [[nodiscard]] const SearchSpace& get_space() const { return surrogate_->get_space(); }
   [[nodiscard]] const Matrix& get_points() const { return points_; }
@@ -92,7 +91,7 @@ class CandidatePool {
 
   /// For each row, the sum of the outputs' latent variances.
   [[nodiscard]] Eigen::ArrayXf compute_total_variances() const {
-    return sum_row_squares(deviations_);
+    return deviations_.rowwise().squaredNorm();
   }
 
   /// The row of a point, or -1.
@@ -154,7 +153,7 @@ class CandidatePool {
   /// It is valid until the pool grows.
   [[nodiscard]] CostTable make_table(Index sample) const {
     CostTable table = surrogate_->make_table(confidence_);
-    table.dominance_tolerance_scale = get_extreme_point_parameters().dominance_tolerance_scale *
+    table.dominance_tolerance_scale = get_parameters().dominance_tolerance_scale *
                                       ExtremePointFinder::get_tolerance_scale(sample - 1);
     table.values = means_;
     // Approximate samples come in opposite pairs, and each output reads a different field.
@@ -171,10 +170,10 @@ class CandidatePool {
   static constexpr Index wave_count = 32;
 
   void add_feasible(const Matrix& points) {
-    const Flags is_usable = surrogate_->predict_usable(points);
+    const Eigen::ArrayX<bool> is_usable = surrogate_->predict_usable(points);
     Rows new_rows;
     for (Index row = 0; row < points.rows(); ++row) {
-      if (is_usable[row] != 0 &&
+      if (is_usable[row] &&
           row_of_.insert(compute_row_key(points, row), size() + std::ssize(new_rows))) {
         new_rows.push_back(row);
       }
@@ -186,10 +185,7 @@ class CandidatePool {
 
   /// The values of the random fields at points of the unit cube: mixtures of cosine waves.
   [[nodiscard]] Eigen::MatrixXf compute_fields(const Matrix& unit) const {
-    Eigen::MatrixXf angles(unit.rows(), wave_count);
-    for (Index wave = 0; wave < wave_count; ++wave) {
-      angles.col(wave).setConstant(phases_[wave]);
-    }
+    Eigen::MatrixXf angles = phases_.matrix().transpose().replicate(unit.rows(), 1);
     add_product<float>(angles, Eigen::MatrixXf{unit.cast<float>()}, frequencies_, 1);
     angles = angles.array().cos();
     Eigen::MatrixXf fields = Eigen::MatrixXf::Zero(unit.rows(), wave_count);
@@ -248,7 +244,7 @@ class CandidatePool {
 
 /// A point of the space near a given one. In many dimensions only some variables move, since a move
 /// in all of them is rarely an improvement. No label is nearer than another, so a categorical
-/// variable is resampled, with a probability that grows with `radius`.
+/// variable is drawn afresh, with a probability that grows with `radius`.
 inline Vector perturb_point(const SurrogateModel& surrogate, const Vector& point, double radius,
                             Random& random) {
   Vector coordinates = surrogate.to_coordinates(point);

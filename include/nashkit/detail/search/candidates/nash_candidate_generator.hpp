@@ -60,8 +60,8 @@ class NashCandidateGenerator {
     }
   }
 
-  /// Fills `selected` with the most probable solution candidates and their best replies, and
-  /// returns the former.
+  /// Fills `selected` with the likeliest solution candidates and their best replies, and returns
+  /// the former.
   Rows select(RowSelection& selected, Index limit) const {
     const NashSolver<Concept> solver = make_solver();
     std::vector<CostTable> tables;
@@ -261,8 +261,7 @@ class NashCandidateGenerator {
     std::vector<Vector> points;
     for (const Index row : select_best_candidates((chain_count_ + 1) / 2)) {
       const Vector start = get_space().to_unit_point(pool_->get_point(row));
-      const Vector found =
-          get_space().snap(find_stationary_point<Concept>(pool_->get_surrogate(), start));
+      const Vector found = get_space().snap(find_stationary_point(pool_->get_surrogate(), start));
       if (std::ranges::none_of(points, [&](const Vector& other) {
             return (get_space().to_unit_point(other) - get_space().to_unit_point(found)).norm() <
                    get_parameters().least_separation;

@@ -13,6 +13,7 @@
 #include <nashkit/detail/search/candidates/differential_evolution.hpp>
 #include <nashkit/detail/search/candidates/model_optimizer.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
+#include <nashkit/detail/search/space/designs.hpp>
 #include <nashkit/detail/table/solvers/cost_table.hpp>
 #include <nashkit/detail/table/solvers/table_solver.hpp>
 #include <utility>
@@ -20,8 +21,8 @@
 
 namespace nashkit::detail {
 
-/// Adds successively closer points around the solution and the minima, of the mean and of some
-/// approximate samples.
+/// Adds ever closer points around the solution and the minima, of the mean and of some approximate
+/// samples.
 inline void add_local_samples(CandidatePool& pool, const TableSolver& solver, Random& random) {
   const RefinementParameters& parameters = pool.get_surrogate().get_parameters().refinement;
   TableResult result;
@@ -44,6 +45,30 @@ inline void add_local_samples(CandidatePool& pool, const TableSolver& solver, Ra
     }
     pool.add(std::move(points));
   }
+}
+
+/// Adds points on the faces, edges and corners of the box, where the ends of the front usually lie.
+/// A poor model errs most there, and would send every trial to a corner, so it must know them well.
+inline void add_boundary_samples(CandidatePool& pool, Random& random) {
+  constexpr float max_deviation = 0.1F;  // on the standard scale
+  const SurrogateModel& surrogate = pool.get_surrogate();
+  const Matrix units = generate_kronecker_sample(384, pool.get_space().get_dimension(), random);
+  std::vector<Vector> points(units.rows());
+  for (Index row = 0; row < units.rows(); ++row) {
+    points[row] = surrogate.to_point(4 * get_row(units, row).array() - 1.5);
+  }
+  const QueryPoints query = surrogate.make_query(stack_rows(points, units.cols()));
+  Eigen::ArrayXi uncertain_counts = Eigen::ArrayXi::Zero(units.rows());
+  for (Index k = 0; k < surrogate.get_objective_count(); ++k) {
+    uncertain_counts += (surrogate.predict(k, query).deviation > max_deviation).cast<int>();
+  }
+  std::vector<Vector> known;
+  for (Index row = 0; row < units.rows(); ++row) {
+    if (2 * Index{uncertain_counts[row]} <= surrogate.get_objective_count()) {
+      known.push_back(std::move(points[row]));
+    }
+  }
+  pool.add(std::move(known));
 }
 
 /// Minimises `score(mean table, row)` by differential evolution. It returns the last parents, best
@@ -85,9 +110,29 @@ inline void descend_to_score(CandidatePool& pool, const TableSolver& solver,
   pool.add({optimizer.minimize()});
 }
 
+/// A reading that breaks a constraint but would beat the solution may lie beside a better part of
+/// the feasible region, which no descent from the solution reaches.
+inline void descend_from_infeasible_readings(CandidatePool& pool, const TableSolver& solver) {
+  constexpr Index start_count = 4;
+  const CostTable mean = pool.make_table(0);
+  TableResult result;
+  solver.solve(mean, result);
+  Rows rows = pool.filter_evaluated(make_row_range(pool.size()));
+  erase_rows_if(rows, [&](Index row) {
+    return result.row < 0 || mean.is_feasible(row) || solver.compute_gap(mean, result, row) >= 0;
+  });
+  for (const Index row : select_lowest_rows(rows, take_rows(mean.violation, rows), start_count)) {
+    descend_to_score(pool, solver, result, row, 0.2F);
+  }
+}
+
 /// Evolution is slow to follow a ridge on which many objectives tie, so descents aim at ever
 /// smaller improvements.
 inline void descend_to_solution(CandidatePool& pool, const TableSolver& solver) {
+  if (pool.get_parameters().uses_infeasible_starts &&
+      pool.get_surrogate().get_output_count() > pool.get_surrogate().get_objective_count()) {
+    descend_from_infeasible_readings(pool, solver);
+  }
   TableResult result;
   for (const float improvement :
        pool.get_surrogate().get_parameters().refinement.descent_improvements) {
@@ -121,12 +166,12 @@ inline void evolve_solution(CandidatePool& pool, const TableSolver& solver, Rand
 }
 
 /// The solution of the mean lies where several uncertain constraints bind, so it is infeasible on
-/// most paths, and the best reading would seem optimal. This finds the points in between, which
+/// most paths, and the best reading would seem unbeaten. This finds the points in between, which
 /// maximise their gain over that reading times a power of their probability of being feasible.
 inline Rows evolve_improvements(CandidatePool& pool, const TableSolver& solver, Random& random) {
   const SurrogateModel& surrogate = pool.get_surrogate();
-  const RefinementParameters& parameters = surrogate.get_parameters().refinement;
-  if (!parameters.uses_feasible_improvements || !surrogate.has_constraints()) {
+  if (!pool.get_parameters().uses_feasible_improvements ||
+      surrogate.get_output_count() == surrogate.get_objective_count()) {
     return {};
   }
   TableResult result;
@@ -139,7 +184,7 @@ inline Rows evolve_improvements(CandidatePool& pool, const TableSolver& solver, 
                       : reading_gap;
   }
   std::vector<Rows> rankings;
-  for (const double power : parameters.feasibility_powers) {
+  for (const double power : {0.5, 3.0}) {
     const auto compute_score = [&](const CostTable& mean, Index row) {
       const float gain = reading_gap - solver.compute_gap(mean, result, row);
       double score = gain > 0 ? -std::log(gain) : CostTable::large_cost;
@@ -151,8 +196,7 @@ inline Rows evolve_improvements(CandidatePool& pool, const TableSolver& solver, 
       return static_cast<float>(std::min<double>(score, CostTable::large_cost));
     };
     if (reading_gap < CostTable::large_cost) {
-      rankings.push_back(
-          evolve_rows(pool, parameters.improvement_generation_count, compute_score, random));
+      rankings.push_back(evolve_rows(pool, 12, compute_score, random));
     }
   }
   RowSelection rows{pool.size()};

@@ -19,9 +19,8 @@
 namespace nashkit::detail {
 
 /// The rows of a uniform sample through which sample paths move the ranks. They are drawn by
-/// importance: a row whose feasibility is uncertain is more likely to be one, and represents less
+/// importance: a row whose feasibility is uncertain is more likely to be one, and stands for less
 /// volume.
-template <std::same_as<CopulaKalaiSmorodinsky> Concept>
 class ProbeSelection {
  public:
   ProbeSelection(const CandidatePool& pool, const Rows& uniform_rows, Index count, Random& random)
@@ -54,6 +53,7 @@ class ProbeSelection {
 
   /// A quantile moves with the points whose values lie near it, so those probes weigh most.
   /// `indices` are the probes' rows in the candidate set.
+  template <std::same_as<CopulaKalaiSmorodinsky> Concept>
   [[nodiscard]] QuantileProbes compute_weights(const CopulaSolver<Concept>& solver,
                                                Rows indices) const {
     const float bandwidth = pool_->get_surrogate().get_parameters().copula.rank_bandwidth;

@@ -5,13 +5,11 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
-#include <nashkit/table/solutions.hpp>
 #include <optional>
 
 namespace nashkit::detail {
 
 /// F_j = d cost / d x_j for the owner of each variable j, under the posterior mean, and dF / dx.
-template <StrategicSolution Concept>
 struct PseudoGradient {
   PseudoGradient(const SurrogateModel& surrogate, const Vector& unit)
       : value(unit.size()), jacobian(unit.size(), unit.size()) {
@@ -54,11 +52,10 @@ struct PseudoGradient {
 
 /// Newton's method on the first-order conditions of the mean game in the unit cube. It finds the
 /// equilibria that best replies circle around, and finds them to many digits.
-template <StrategicSolution Concept>
-Vector find_stationary_point(const SurrogateModel& surrogate, Vector unit) {
+inline Vector find_stationary_point(const SurrogateModel& surrogate, Vector unit) {
   const NashParameters& parameters = surrogate.get_parameters().nash;
   for (Index iteration = 0; iteration < parameters.max_newton_iterations; ++iteration) {
-    PseudoGradient<Concept> field{surrogate, unit};
+    PseudoGradient field{surrogate, unit};
     Matrix transposed(unit.size(), unit.size());
     for (Index j = 0; j < unit.size(); ++j) {
       const double curvature = std::max(field.jacobian(j, j), 1e-6);

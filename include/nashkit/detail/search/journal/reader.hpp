@@ -21,7 +21,7 @@
 #include <nashkit/detail/search/journal/layout.hpp>
 #include <nashkit/detail/search/journal/sheet.hpp>
 #include <nashkit/detail/search/limits.hpp>
-#include <nashkit/detail/search/space/point_key.hpp>
+#include <nashkit/detail/search/space/nearly_equal.hpp>
 #include <nashkit/search/journal/entry.hpp>
 #include <optional>
 #include <string>

@@ -92,11 +92,7 @@ class ExactPolynomial {
     constexpr double precision = 1e-11;  // as a share of the values' spread
     constexpr double least_pivot = 1e-4;
     const Matrix features = compute_features(data.points);
-    Matrix centered = features;
-    for (Index index = 0; index < centered.cols(); ++index) {
-      centered.col(index).array() -= get_column(features, index).mean();
-    }
-    centered = Matrix{centered.transpose()};
+    const Matrix centered = (features.rowwise() - features.colwise().mean()).transpose();
     Matrix factor = Matrix::Zero(features.cols(), features.cols());
     add_gram(factor, centered, 1);
     if (!factor_in_place<double>(factor) || factor.diagonal().minCoeff() < least_pivot) {

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
 #include <nashkit/detail/gp/kriging_system.hpp>
@@ -15,7 +13,6 @@
 #include <nashkit/detail/numerics/dense.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_transform.hpp>
-#include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
@@ -106,36 +103,53 @@ class ModelFitter {
 
   /// Tries each combination of the transforms, with both kernels.
   [[nodiscard]] ModelChoice select() const {
-    ModelChoice best = fit_hyperparameters({});
-    const auto update_best = [&best](const ModelChoice& choice) {
-      best = choice.score > best.score ? choice : best;
-    };
-    const auto try_other_kernel = [&](const ModelChoice& choice) {
-      const double max_gain =
-          parameters_->max_kernel_gain * static_cast<double>(fitted_.values.size());
-      if (parameters_->uses_squared_exponential && choice.score + max_gain > best.score) {
-        update_best(refit(convert_to_squared_exponential(choice)));
+    const ModelChoice plain = fit_hyperparameters({});
+    ModelChoice best;
+    double best_penalized_score = -infinity;
+    const auto update_best = [&](const ModelChoice& alternative) {
+      const double penalized_score = compute_penalized_score(alternative);
+      if (penalized_score > best_penalized_score || best_penalized_score == -infinity) {
+        best = alternative;
+        best_penalized_score = penalized_score;
       }
+      return penalized_score;
     };
-    try_other_kernel(best);
-    if (fitted_.values.size() < parameters_->least_transform_rows) {
-      return best;
-    }
-    const bool allows_log_inputs =
-        parameters_->uses_log_inputs && !InputWarp{*axes_, true}.is_identity();
-    const bool allows_transform = parameters_->uses_log_outputs && can_transform();
-    for (const auto& [has_log_inputs, has_transform] :
-         {std::pair{false, true}, {true, false}, {true, true}}) {
-      if ((allows_log_inputs || !has_log_inputs) && (allows_transform || !has_transform)) {
-        const ModelChoice choice = fit_transformed(has_log_inputs, has_transform);
-        update_best(choice);
-        try_other_kernel(choice);
+    for (const bool has_log_inputs : {false, true}) {
+      if (has_log_inputs && (!parameters_->uses_log_inputs || !has_enough_data() ||
+                             InputWarp{*axes_, true}.is_identity())) {
+        break;
+      }
+      for (const bool has_transform : {false, true}) {
+        if (has_transform &&
+            !(parameters_->uses_log_outputs && has_enough_data() && can_transform())) {
+          break;
+        }
+        const ModelChoice alternative = has_log_inputs || has_transform
+                                            ? fit_transformed(has_log_inputs, has_transform)
+                                            : plain;
+        if (update_best(alternative) >
+                best_penalized_score -
+                    parameters_->max_kernel_gain * static_cast<double>(fitted_.values.size()) &&
+            parameters_->uses_squared_exponential) {
+          update_best(refit(convert_to_squared_exponential(alternative)));
+        }
       }
     }
     return best;
   }
 
  private:
+  /// The score, less a penalty for each observation. The likelihood favours a logarithm that merely
+  /// moves the long tail to the other side, though it predicts the large values worse. A true power
+  /// law gains far more than these penalties.
+  [[nodiscard]] double compute_penalized_score(const ModelChoice& choice) const {
+    const double skewness = choice.transform.side *
+                            PivotRange::compute_skewness(choice.transform.apply(fitted_).values);
+    const double penalty = parameters_->reversed_skew_penalty * std::clamp(-skewness, 0.0, 1.0) +
+                           (choice.has_log_inputs ? parameters_->log_inputs_penalty : 0);
+    return choice.score - penalty * static_cast<double>(fitted_.values.size());
+  }
+
   [[nodiscard]] ModelChoice fit_transformed(bool has_log_inputs, bool has_transform) const {
     ModelChoice choice{.has_log_inputs = has_log_inputs};
     if (!has_transform) {
@@ -163,6 +177,10 @@ class ModelFitter {
                               1.0, 300.0);
   }
 
+  [[nodiscard]] bool has_enough_data() const {
+    return fitted_.values.size() >= parameters_->least_transform_rows;
+  }
+
   [[nodiscard]] bool can_transform() const {
     const Saturation& saturation = output_->saturation;
     return !saturation.is_flag && (saturation.is_censored || !saturation.exists()) &&
@@ -187,9 +205,9 @@ class ModelFitter {
       const auto count = static_cast<double>(whitened.size());
       const double variance = whitened.squaredNorm() / count;
       return transform.compute_log_jacobian(data.values) + pivots.compute_log_prior(transform) -
-             count * std::log(variance) / 2;
+             count * std::log(variance) / 2 - compute_excess_precision(system, variance, transform);
     };
-    // A grid, and then successively finer ones around its best point.
+    // A grid, and then ever finer ones around its best point.
     double center = 0;
     double best_score = -infinity;
     for (double step = 1, radius = -PivotRange::least_log_margin; step > 0.005;
@@ -231,11 +249,30 @@ class ModelFitter {
       choice.score += get_pivots(choice.transform.side).compute_log_prior(choice.transform) +
                       parameters_->log_output_log_prior;
     }
-
+    if (output_->efficient_range > 0) {
+      choice.score -= compute_excess_precision(
+          make_unpooled_system(data, choice.get_kernel(), choice.parameters),
+          choice.parameters.variance, choice.transform);
+    }
     if (std::ssize(rows_) < output_->data.values.size()) {
       add_censored_evidence(data, choice);
     }
     return choice;
+  }
+
+  /// The log likelihood that a model owes to predicting values more finely than the resolution,
+  /// less a small share. A logarithm may resolve the smallest values at the expense of all that
+  /// matter.
+  [[nodiscard]] double compute_excess_precision(const KrigingSystem& system, double variance,
+                                                const OutputTransform& transform) const {
+    const double resolution = parameters_->relative_resolution * output_->efficient_range;
+    double excess = 0;
+    for (Index a = 0; a < fitted_.values.size(); ++a) {
+      const double deviation =
+          system.factor(a, a) * std::sqrt(variance) / transform.get_slope(fitted_.values[a]);
+      excess += deviation < resolution ? std::log(resolution / deviation) : 0;
+    }
+    return parameters_->excess_precision_weight * excess;
   }
 
   /// A few uncensored values may understate the variance, so it must cover the way to the limits.
@@ -264,38 +301,6 @@ class ModelFitter {
   const OutputData* output_;
   Rows rows_;
   Observations fitted_;
-};
-
-/// Reproducible warm starts. Models are selected from scratch on the first 1, 2, ..., 16, 18, 20,
-/// ... observations, and each fit starts from the last such selection. A fit thus depends on the
-/// history alone, and not on which fits this process happens to have made.
-class HyperparameterCache {
- public:
-  /// `select(output, count)` selects the model of an output on the first `count` observations.
-  const std::vector<ModelChoice>& get_choices(
-      const TrainingData& training_data, const std::function<ModelChoice(Index, Index)>& select,
-      ThreadPool& threads) {
-    Index count = 1;
-    while (next_after(count) <= training_data.size()) {
-      count = next_after(count);
-    }
-    std::vector<Index> ids = training_data.ids;
-    ids.resize(count);
-    if (ids != ids_) {
-      ids_.clear();
-      choices_ = std::vector<ModelChoice>(training_data.outputs.cols());
-      threads.for_each(std::ssize(choices_),
-                       [&](Index output, Index) { choices_[output] = select(output, count); });
-      ids_ = std::move(ids);
-    }
-    return choices_;
-  }
-
- private:
-  static Index next_after(Index count) { return count + std::max<Index>(count / 8, 1); }
-
-  std::vector<Index> ids_;
-  std::vector<ModelChoice> choices_;
 };
 
 }  // namespace nashkit::detail

@@ -89,8 +89,8 @@ struct OutputData {
 
   Observations data;
   std::optional<double> reference;
-
-  std::vector<Rows> groups;  ///< The rows of each distinct point.
+  double efficient_range = 0;  ///< Of a plain objective over the efficient readings; else 0.
+  std::vector<Rows> groups;    ///< The rows of each distinct point.
   bool is_noise_unknown = false;
   bool has_known_noise = false;
   RepeatEvidence repeats = RepeatEvidence::inconclusive;

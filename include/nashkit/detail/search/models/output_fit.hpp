@@ -5,7 +5,6 @@
 #include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/gp/censoring.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
@@ -16,7 +15,6 @@
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/process.hpp>
 #include <nashkit/gp/types.hpp>
 #include <optional>
 #include <utility>
@@ -26,7 +24,9 @@ namespace nashkit::detail {
 /// One output of the first `count` successes.
 struct OutputSource {
   [[nodiscard]] OutputData load(const Rows& rows) const {
-    return {*space, *training_data, output, rows, reference};
+    OutputData data{*space, *training_data, output, rows, reference};
+    data.efficient_range = efficient_range;
+    return data;
   }
 
   const SearchSpace* space;
@@ -35,13 +35,14 @@ struct OutputSource {
   Index output;
   Index count;
   std::optional<double> reference;  ///< As in `OutputData`.
+  double efficient_range;           ///< Likewise.
 };
 
-/// A fitted model of one output, with the decisions that it depends on: which readings are
-/// outliers, and whether the others are exact.
+/// A fitted model of one output, with the decisions that it rests on: which readings are outliers,
+/// and whether the others are exact.
 class OutputFit {
  public:
-  /// Without a `start` the model is selected from scratch. `is_constraint` keeps a saturation under
+  /// Without a `start` the model is selected afresh. `is_constraint` keeps a saturation under
   /// noise.
   OutputFit(const OutputSource& source, const std::optional<ModelChoice>& start, bool is_constraint)
       : rows{make_row_range(source.count)}, data{source.load(rows)} {
@@ -60,14 +61,14 @@ class OutputFit {
       Rows inliers = rows;
       erase_rows_if(inliers, [&](Index row) { return std::ranges::contains(suspects.rows, row); });
       OutputData cleaned = source.load(inliers);
-      ModelChoice cleaned_choice = fit_model(cleaned);
-      if (cleaned_choice.score + suspects.log_probability > choice.score &&
+      ModelChoice rival = fit_model(cleaned);
+      if (rival.score + suspects.log_probability > choice.score &&
           cleaned.saturation.exists() == data.saturation.exists()) {
         outlier_repeats = weigh_outlier_repeats(suspects.rows, 2);
         outliers = suspects.rows;
         rows = std::move(inliers);
         data = std::move(cleaned);
-        choice = std::move(cleaned_choice);
+        choice = std::move(rival);
       }
     }
     is_exact = data.is_known_exact() ||
@@ -168,37 +169,5 @@ class OutputFit {
                std::max(rounding, 100 * min_noise_ratio * choice.parameters.variance);
   }
 };
-
-/// A flag is the sign of a process of variance 1, conditioned by expectation propagation. The
-/// length scales keep the proportions that a regression found, and cross-validation sets their
-/// size. `sites` receives the observations of the process.
-inline GaussianProcess fit_flag_process(CensoredObservations labels, const ModelChoice& regression,
-                                        bool is_exact, const ModelParameters& tuning,
-                                        Observations& sites) {
-  labels.limits = Vector::Zero(labels.signs.size());
-  // One distant observation represents a prior on the mean.
-  const Observations prior{.points = Matrix::Constant(1, labels.points.cols(), -1e3),
-                           .values = Vector::Zero(1),
-                           .noise_variances = Vector::Zero(1)};
-  const Vector& scales = regression.parameters.length_scales;
-  const Vector proportions = (scales / scales.minCoeff()).cwiseMin(tuning.max_flag_anisotropy);
-  Hyperparameters best;
-  double best_score = -infinity;
-  for (const double length : tuning.flag_length_scales) {
-    const Hyperparameters parameters{
-        .length_scales = length * proportions,
-        .variance = 1,
-        .noise_variance = is_exact ? 1e-8 : tuning.flag_noise_variance};
-    const CensoredPosterior posterior{{prior, regression.get_kernel(), parameters}, labels};
-    if (const double score = posterior.compute_cross_validation_score();
-        score > best_score || best_score == -infinity) {
-      best_score = score;
-      best = parameters;
-      sites = prior;
-      posterior.append_sites(sites);
-    }
-  }
-  return {sites, regression.get_kernel(), best};
-}
 
 }  // namespace nashkit::detail

@@ -14,9 +14,11 @@
 #include <nashkit/detail/numerics/distances.hpp>
 #include <nashkit/detail/search/models/cost_link.hpp>
 #include <nashkit/detail/search/models/exact_polynomial.hpp>
+#include <nashkit/detail/search/models/flag_process.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_fit.hpp>
+#include <nashkit/detail/search/models/rough_kernel.hpp>
 #include <nashkit/detail/search/models/sample_paths.hpp>
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/axis.hpp>
@@ -67,8 +69,7 @@ struct OutputTraits {
 /// unit cube.
 class OutputModel {
  public:
-  /// `efficient_range` is that of the output's readings on their Pareto front.
-  OutputModel(const OutputSource& source, OutputFit fit, bool is_squared, double efficient_range)
+  OutputModel(const OutputSource& source, OutputFit fit, bool is_squared)
       : parameters_{source.parameters},
         fit_{std::move(fit)},
         encoder_{source.space->get_axes(), fit_.choice.has_log_inputs},
@@ -84,22 +85,21 @@ class OutputModel {
     // Noise that is normal in the latent value moves the mean of the output away from its median.
     bias_ = fit_.choice.transform.side * reading_noise_ / 2;
     collect_readings(source);
-    variance_factor_ = estimate_variance_factor();
-    // Inflating the posterior would push censored values past their limit, so the prior is
-    // inflated.
+    calibrate_variance();
+    // Widening the posterior would push censored values past their limit, so the prior is widened.
     if (fit_.data.saturation.is_censored && variance_factor_ > 1) {
       fit_.choice.parameters.variance *= variance_factor_;
       fit_.choice.parameters.noise_variance *= variance_factor_;
       variance_factor_ = 1;
       process_ = condition_process(source.space->get_axes());
     }
-
     // One reading may dominate all others, or an efficient one be huge, so the range is bounded
     // both ways.
-    const double range = fit_.data.reference ? 1
-                                             : std::clamp(efficient_range / link_.get_scale(),
-                                                          parameters_->least_efficient_range,
-                                                          parameters_->max_efficient_range);
+    const double efficient_range =
+        fit_.data.reference
+            ? 1
+            : std::clamp(fit_.data.efficient_range / link_.get_scale(),
+                         parameters_->least_efficient_range, parameters_->max_efficient_range);
     traits_ = {
         .is_exact = is_exact(),
         .is_known_exact = fit_.data.is_known_exact(),
@@ -109,7 +109,7 @@ class OutputModel {
         .floor = fit_.data.saturation.floor,
         .standard_floor = link_.get_standard_floor(),
         .noise_variance = reading_noise_ * std::pow(link_.get_scale() / link_.get_latent_unit(), 2),
-        .efficient_range = static_cast<float>(range)};
+        .efficient_range = static_cast<float>(efficient_range)};
   }
 
   [[nodiscard]] const CostLink& get_link() const { return link_; }
@@ -188,7 +188,8 @@ class OutputModel {
   /// The mean on the standard scale, and its gradient.
   [[nodiscard]] Tangent predict_tangent(const Vector& unit_point) const {
     const Vector point = encoder_.encode(unit_point);
-    Tangent tangent = polynomial_ ? polynomial_->compute_tangent(point) : process_.tangent(point);
+    Tangent tangent = polynomial_ ? polynomial_->compute_tangent(point)
+                                  : (smooth_process_ ? *smooth_process_ : process_).tangent(point);
     tangent.value += polynomial_ ? process_.trend() : 0;
     tangent.value = link_.standardize(tangent.value + bias_);
     if (point.size() > unit_point.size()) {
@@ -220,8 +221,8 @@ class OutputModel {
           break;
         }
       }
+      result.variance[row] *= variance_factor_;
     }
-    result.variance *= variance_factor_;
     add_trend(points, result.mean);
     return make_quantile_function(std::move(result));
   }
@@ -287,7 +288,6 @@ class OutputModel {
                                    ? take_observations(fit_.data.data, fitter.get_rows())
                                    : fit_.data.data,
                                choice);
-
     uncensored_count_ = latent_.values.size();
     if (parameters_->uses_polynomials && is_exact() && !fit_.data.saturation.is_censored) {
       polynomial_ = ExactPolynomial::find(latent_, encoder_);
@@ -302,12 +302,22 @@ class OutputModel {
                .variance = variance,
                .noise_variance = 1e-4 * variance}};
     }
+    const bool is_rough =
+        parameters_->uses_rough_kernel && is_exact() &&
+        choice.parameters.noise_variance > 100 * min_noise_ratio * choice.parameters.variance;
+    const GaussianProcess process =
+        is_rough ? condition_rough_process(latent_, choice.is_squared_exponential,
+                                           choice.parameters, *parameters_)
+                 : GaussianProcess{latent_, choice.get_kernel(), choice.parameters};
     if (fit_.data.saturation.is_censored) {
-      CensoredPosterior{{latent_, choice.get_kernel(), choice.parameters},
-                        fitter.get_censored(choice)}
-          .append_sites(latent_);
+      CensoredPosterior{process, fitter.get_censored(choice)}.append_sites(latent_);
     }
-    return {latent_, choice.get_kernel(), choice.parameters};
+    if (is_rough) {
+      smooth_process_.emplace(latent_, choice.get_kernel(), choice.parameters);
+    }
+    return fit_.data.saturation.is_censored
+               ? GaussianProcess{latent_, process.kernel(), process.hyperparameters()}
+               : process;
   }
 
   /// An outlier is exact once the simulator is known to repeat its results. A constraint that
@@ -332,22 +342,22 @@ class OutputModel {
     }
   }
 
-  /// The mean squared standardised leave-one-out error, if that exceeds 1, times a factor for the
-  /// error of the hyperparameters.
-  [[nodiscard]] double estimate_variance_factor() const {
+  /// Widens the posterior by the leave-one-out errors, and for the hyperparameters' own error.
+  void calibrate_variance() {
     if (uncensored_count_ < 3) {
-      return 1;
+      return;
     }
     const Prediction left_out =
         detail::predict_left_out(latent_, process_.kernel(), process_.hyperparameters());
-    const Vector errors = latent_.values - left_out.mean;
-    const Vector squares = errors.cwiseAbs2()
-                               .cwiseQuotient(left_out.variance)
-                               .cwiseMin(parameters_->max_squared_error);
+    const double mean_square =
+        ((latent_.values - left_out.mean).array().square() / left_out.variance.array())
+            .min(parameters_->max_squared_error)
+            .head(uncensored_count_)
+            .mean();
     const auto count = static_cast<double>(uncensored_count_);
     const auto parameter_count = static_cast<double>(latent_.points.cols() + 2);
-    return std::max(squares.head(uncensored_count_).mean(), 1.0) *
-           (1 + parameters_->hyperparameter_inflation * parameter_count / count);
+    variance_factor_ = std::max(mean_square, 1.0) *
+                       (1 + parameters_->hyperparameter_inflation * parameter_count / count);
   }
 
   const ModelParameters* parameters_;
@@ -355,17 +365,15 @@ class OutputModel {
   InputEncoder encoder_;
   CostLink link_;
   Observations latent_;  // the uncensored observations, and then the sites of the censored ones
-
   Index uncensored_count_ = 0;
   std::optional<ExactPolynomial> polynomial_;  // the process then models only its rounding errors
-
+  std::optional<GaussianProcess> smooth_process_;  // for descents, if `process_` is rough
   GaussianProcess process_;
   Vector readings_;
 
   double reading_noise_ = 0;
   double bias_ = 0;
   double variance_factor_ = 1;
-
   OutputTraits traits_{};
 };
 

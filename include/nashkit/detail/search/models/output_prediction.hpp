@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cmath>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
@@ -99,18 +98,12 @@ inline CrossValidation cross_validate(const SurrogateModel& surrogate) {
     result.predictions.col(k) = get_quantiles(0);
     result.errors.col(k) -= result.predictions.col(k);
     result.deviations.col(k) = integrate_deviations(get_quantiles);
-    result.rms_errors[k] =
-        std::ranges::fold_left(get_column(result.errors, k), 0.0,
-                               [](double norm, double error) { return std::hypot(norm, error); }) /
-        std::sqrt(count);
-    const Vector lower = get_quantiles(-interval_half_width);
-    const Vector upper = get_quantiles(interval_half_width);
-    result.coverage[k] = static_cast<double>(std::ranges::count_if(
-                             make_row_range(readings.size()),
-                             [&](Index row) {
-                               return lower[row] <= readings[row] && readings[row] <= upper[row];
-                             })) /
-                         count;
+    result.rms_errors[k] = result.errors.col(k).hypotNorm() / std::sqrt(count);
+    result.coverage[k] =
+        static_cast<double>((get_quantiles(-interval_half_width).array() <= readings.array() &&
+                             readings.array() <= get_quantiles(interval_half_width).array())
+                                .count()) /
+        count;
     result.r_squared[k] = 1 - std::pow(result.rms_errors[k] / compute_spread(readings), 2);
   }
   return result;

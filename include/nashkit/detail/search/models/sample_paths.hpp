@@ -18,15 +18,6 @@ inline Eigen::MatrixXf draw_standard_normals(Index row_count, Index column_count
   return normals;
 }
 
-/// The sum of the squares in each row.
-[[gnu::noinline]] inline Eigen::ArrayXf sum_row_squares(const Eigen::MatrixXf& matrix) {
-  Eigen::ArrayXf sums = Eigen::ArrayXf::Zero(matrix.rows());
-  for (Index column = 0; column < matrix.cols(); ++column) {
-    sums += matrix.col(column).array().square();
-  }
-  return sums;
-}
-
 /// Joint sample paths of one output, on the standard scale. They refer to the output's model.
 struct OutputPaths {
   /// The posterior variance at each point.

@@ -11,6 +11,7 @@
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
 #include <nashkit/detail/search/models/failure_classifier.hpp>
+#include <nashkit/detail/search/models/hyperparameter_cache.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_fit.hpp>
@@ -50,16 +51,12 @@ class SurrogateModel {
           .choice;
     };
     const std::vector<ModelChoice>& choices = cache.get_choices(training_data_, select, threads);
-    const Matrix efficient_outputs = take_rows(training_data_.outputs, find_efficient_rows());
     models_ = decltype(models_)(choices.size());
     threads.for_each(std::ssize(choices), [&](Index output, Index) {
       const OutputSource source = get_source(output, training_data_.size());
       models_[output] = std::make_shared<OutputModel>(
           source, OutputFit{source, choices[output], output >= get_objective_count()},
-          output < std::ssize(targets_),
-          efficient_outputs.rows() == 0 ? 0
-                                        : get_column(efficient_outputs, output).maxCoeff() -
-                                              get_column(efficient_outputs, output).minCoeff());
+          output < std::ssize(targets_));
     });
     for (Index output = 0; output < get_output_count(); ++output) {
       if (get_model(output).get_fit().choice.has_log_inputs) {
@@ -192,12 +189,8 @@ class SurrogateModel {
   }
 
   /// For each point, whether the failures leave it a candidate.
-  [[nodiscard]] Flags predict_usable(const Matrix& points) const {
-    Flags is_usable;
-    for (const double probability : predict_usability(points)) {
-      is_usable.push_back(probability >= parameters_->failures.least_usable_probability ? 1 : 0);
-    }
-    return is_usable;
+  [[nodiscard]] Eigen::ArrayX<bool> predict_usable(const Matrix& points) const {
+    return predict_usability(points).array() >= parameters_->failures.least_usable_probability;
   }
 
   /// The distances from a point to the nearest success and to the nearest failure.
@@ -325,20 +318,23 @@ class SurrogateModel {
                         .training_data = &training_data_,
                         .output = output,
                         .count = count,
-                        .reference = std::nullopt};
+                        .reference = std::nullopt,
+                        .efficient_range = 0};
     if (output < std::ssize(targets_) || output >= get_objective_count()) {
       source.reference = output < get_objective_count() ? targets_[output] : 0;
+      return source;
     }
-    return source;
-  }
 
-  /// The feasible training rows that no other dominates.
-  [[nodiscard]] Rows find_efficient_rows() const {
-    Rows rows = make_row_range(training_data_.size());
+    Rows rows = make_row_range(count);
     erase_rows_if(rows,
                   [this](Index row) { return !meets_constraints(training_data_.outputs, row); });
-    return find_non_dominated(training_data_.outputs.leftCols(get_objective_count()),
-                              std::move(rows));
+    rows =
+        find_non_dominated(training_data_.outputs.leftCols(get_objective_count()), std::move(rows));
+    if (const Vector values = take_rows(get_column(training_data_.outputs, output), rows);
+        !rows.empty()) {
+      source.efficient_range = values.maxCoeff() - values.minCoeff();
+    }
+    return source;
   }
 
   const SearchSpace* space_;

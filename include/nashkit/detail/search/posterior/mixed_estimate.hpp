@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <concepts>
 #include <iterator>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/strategy_index.hpp>
@@ -20,7 +19,6 @@
 #include <nashkit/detail/table/logit_path.hpp>
 #include <nashkit/gp/types.hpp>
 #include <nashkit/search/result.hpp>
-#include <nashkit/table/solutions.hpp>
 #include <optional>
 #include <vector>
 
@@ -52,9 +50,8 @@ inline double estimate_roughness(const SurrogateModel& surrogate, Index output,
 }
 
 /// A mixed equilibrium of the posterior mean game, and the posterior of its exploitability. That
-/// depends only on each player's deviations against the others' supports, so trials go where those
+/// rests only on each player's deviations against the others' supports, so trials go where those
 /// are uncertain and may be best replies, as in UCB-MNE [Tay2023].
-template <std::same_as<MixedNash> Concept>
 class MixedEstimate final : public DirectEstimate {
  public:
   /// It refers to `surrogate`.
@@ -201,7 +198,7 @@ class MixedEstimate final : public DirectEstimate {
         find_highest_indices(weights.cast<float>(),
                              std::max(get_parameters().max_joint_points / count, Index{1}) * count);
     erase_rows_if(rows, [&](Index row) { return weights[row] == 0; });
-    // The errors of the rows of largest weight represent those of all.
+    // The errors of the heaviest rows stand for those of all.
     const double inflation = static_cast<double>(count) / take_rows(weights, rows).sum();
     const Matrix errors = sample_errors(player, rows, random);
     Vector mean_costs = Vector::Zero(count);

@@ -39,9 +39,18 @@ class PosteriorSamples {
     });
   }
 
-  /// Doubles the paths by adding their reflections in the mean. These antithetic pairs cancel the
-  /// odd part of any sampling error.
-  [[nodiscard]] PosteriorSamples add_reflections() && {
+  /// Scales each path of each output by a log-normal factor, since real errors have heavier tails
+  /// than a Gaussian process gives them. It then doubles the paths by adding their reflections in
+  /// the mean, which costs nothing and cancels the odd part of any sampling error.
+  [[nodiscard]] PosteriorSamples add_tails_and_reflections() && {
+    const double log_scale_deviation = surrogate_->get_parameters().model.path_log_scale_deviation;
+    Random random{drawn_count_, 't'};
+    for (OutputPaths& paths : outputs_) {
+      for (Index path = 0; path < drawn_count_; ++path) {
+        paths.departures.col(path) *=
+            static_cast<float>(std::exp(log_scale_deviation * random.normal()));
+      }
+    }
     path_count_ = 2 * drawn_count_;
     return std::move(*this);
   }
@@ -53,7 +62,7 @@ class PosteriorSamples {
 
   /// Of one path, or of the mean for -1.
   [[nodiscard]] float get_dominance_tolerance_scale(Index path) const {
-    return surrogate_->get_parameters().extreme_points.dominance_tolerance_scale *
+    return surrogate_->get_parameters().candidates.dominance_tolerance_scale *
            ExtremePointFinder::get_tolerance_scale(path < 0 ? path : path % drawn_count_);
   }
 

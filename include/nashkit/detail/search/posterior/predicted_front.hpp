@@ -83,12 +83,12 @@ class PredictedFront {
 
   void add_points(const Matrix& points) {
     const Matrix outputs = predict_means(*surrogate_, points);
-    const Flags is_usable = surrogate_->predict_usable(points);
+    const Eigen::ArrayX<bool> is_usable = surrogate_->predict_usable(points);
     const Vector log_feasibility = score_feasibility(*surrogate_, points);
     const Rows observations = surrogate_->find_observations(points);
     Rows rows = make_row_range(points.rows());
     erase_rows_if(rows, [&](Index row) {
-      return !known_.insert(compute_row_key(points, row)) || is_usable[row] == 0 ||
+      return !known_.insert(compute_row_key(points, row)) || !is_usable[row] ||
              !surrogate_->meets_constraints(outputs, row) ||
              (observations[row] < 0 &&
               log_feasibility[row] < std::log(get_parameters().least_feasibility)) ||

@@ -25,7 +25,7 @@ struct SolutionPosterior {
   SolutionPosterior(const SurrogateModel& surrogate, const CandidateSet& candidates,
                     PosteriorSamples drawn, ThreadPool& threads)
       : set{candidates},
-        samples{std::move(drawn).add_reflections()},
+        samples{std::move(drawn).add_tails_and_reflections()},
         losses(std::ssize(set.solution_candidate_rows), samples.get_path_count()),
         solutions(samples.get_path_count()),
         solution_costs(samples.get_path_count(), surrogate.get_objective_count()),
@@ -71,11 +71,8 @@ struct SolutionPosterior {
 
   /// The probability that a solution candidate violates a constraint.
   [[nodiscard]] float get_violation_probability(Index candidate) const {
-    float count = 0;
-    for (Index path = 0; path < losses.cols(); ++path) {
-      count += losses(candidate, path) >= 1 ? 1 : 0;
-    }
-    return count / static_cast<float>(losses.cols());
+    return static_cast<float>((losses.row(candidate).array() >= 1).count()) /
+           static_cast<float>(losses.cols());
   }
 
   const CandidateSet& set;

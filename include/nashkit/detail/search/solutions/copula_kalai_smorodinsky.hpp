@@ -38,7 +38,7 @@ class StrategyFor<Concept> final : public SolutionStrategy {
     const auto [uniform_rows, effective_size] = add_uniform_sample(pool, /*is_dense=*/true, random);
     const Index uniform = std::ssize(uniform_rows);
     const CopulaSolver<Concept> pool_solver{estimate_marginals(pool, uniform_rows), {}};
-    const ProbeSelection<Concept> probes{pool, uniform_rows, limit / 3, random};
+    const ProbeSelection probes{pool, uniform_rows, limit / 3, random};
     RowSelection selected{0};
     const Index available =
         uniform <= limit && pool.get_space().is_enumerated() ? limit : limit - limit / 3;

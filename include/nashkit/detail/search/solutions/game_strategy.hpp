@@ -18,8 +18,8 @@
 
 namespace nashkit::detail {
 
-/// What the concepts that depend on a Nash equilibrium share: each player has one objective, and
-/// the game may have no pure equilibrium.
+/// What the concepts that rest on a Nash equilibrium share: each player has one objective, and the
+/// game may have no pure equilibrium.
 template <StrategicSolution Concept>
 class GameStrategy : public SolutionStrategy {
  public:

@@ -47,7 +47,7 @@ class StrategyFor<Concept> final : public SolutionStrategy {
 
   [[nodiscard]] std::unique_ptr<const DirectEstimate> estimate_directly(
       const SurrogateModel& surrogate, Random random) const override {
-    return std::make_unique<MixedEstimate<Concept>>(surrogate, random);
+    return std::make_unique<MixedEstimate>(surrogate, random);
   }
 
   [[nodiscard]] CandidateSet generate_candidates(const SurrogateModel& /*surrogate*/,

@@ -10,7 +10,7 @@
 #include <nashkit/detail/search/space/factors.hpp>
 #include <nashkit/detail/search/space/input_encoder.hpp>
 #include <nashkit/detail/search/space/kd_tree.hpp>
-#include <nashkit/detail/search/space/point_key.hpp>
+#include <nashkit/detail/search/space/nearly_equal.hpp>
 #include <nashkit/detail/search/space/variable_constraints.hpp>
 #include <nashkit/search/space/spaces.hpp>
 #include <nashkit/sets/linear_constraints.hpp>
