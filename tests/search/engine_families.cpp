@@ -12,8 +12,9 @@ TEST_CASE("each family of hard outputs and regions gets its closed-form answer")
         family.run({.adjust_options = games::shorten_search, .checks_answer = false}, 1).result);
     return;
   }
-  // The threshold family is right on nine seeds in ten, so one seed would not test it.
-  const std::uint64_t seed_count = family.name == "threshold" ? 6 : 1;
+  // These two are right on about nine seeds in ten, so one seed would not test them.
+  const std::uint64_t seed_count =
+      family.name == "threshold" || family.name == "violation as objective" ? 6 : 1;
   std::uint64_t wrong_count = 0;
   for (std::uint64_t seed = 1; seed <= seed_count; ++seed) {
     if (const design::CheckedRun run = family.run({}, seed); !run.is_right) {
