@@ -157,7 +157,10 @@ struct Settings {
 };
 
 ablation::Run run_task(const Task& task, const Variant* variant, const Settings& settings) {
-  Searcher search{.criterion = {.paths = settings.paths}};
+  Searcher search{.adjust_options = [&](nk::SearchOptions options) {
+    options.criterion = nk::KnowledgeGradient{.paths = settings.paths};
+    return options;
+  }};
   if (variant != nullptr) {
     variant->switch_off(search.parameters);
   }

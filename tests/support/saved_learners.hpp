@@ -30,6 +30,7 @@ struct SavedLearner {
   std::function<Vector()> get_answer;
 };
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): policies have no virtual members
 /// A user's policy with positional state, part of which is a stock policy.
 struct SmoothedEstimator : nk::DifferenceEstimator {
   bool observe(const nk::Round& round, nk::LearnerState& state, double cost) {
@@ -44,6 +45,7 @@ struct SmoothedEstimator : nk::DifferenceEstimator {
 
   double mean = 0;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 inline auto make_custom_method() {
   return nk::Assembly{"smoothed",          nk::PowerSchedule{{0.1, 0.76}, {1, 0.25}},

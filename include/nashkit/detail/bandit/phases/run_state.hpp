@@ -23,6 +23,7 @@
 #include <nashkit/detail/game/check/verdict.hpp>
 #include <nashkit/detail/game/failure_status.hpp>
 #include <string>
+#include <utility>
 
 namespace nashkit::detail {
 
@@ -63,9 +64,9 @@ struct Findings {
 
 /// What the phases of a run share.
 struct RunState {
-  RunState(const SharedGame& erased_game, const SharedMethod& method, const LearnOptions& options,
+  RunState(SharedGame erased_game, const SharedMethod& method, const LearnOptions& options,
            const LearnerParameters& learner_parameters)
-      : game{erased_game},
+      : game{std::move(erased_game)},
         traits{method->get_traits()},
         parameters{learner_parameters.run},
         seed{options.seed},
