@@ -85,6 +85,7 @@ inline GaussianProcess condition_rough_process(const Observations& data,
   const double width = 1 / fitted.length_scales.minCoeff();
   const double share = fitted.noise_variance / parameters.variance;
   std::vector<GaussianProcess> processes;
+  processes.reserve(tuning.roughness_ranges.size());
   for (const double range : tuning.roughness_ranges) {
     processes.emplace_back(data,
                            is_squared_exponential
