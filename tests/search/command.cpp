@@ -162,7 +162,7 @@ TEST_CASE("Outputs are read as solvers print them") {
   const std::vector<std::string> names{"mass", "stress"};
   for (const char* text :
        {"1.25D+03 -2", "solving\r\n+1250\r\n-0.2E1\r\ndone in 3 s\r\n", "1 1\n5 7\n0.125+004,-2.\n",
-        "stress: -2 MPa\nmass = 7\nmass = 1250 kg\nmax stress = 9\n",
+        "max stress = 9\nstress: -2 MPa\nmass = 7\nmass = 1250 kg\n",
         R"({"stress": -2, "mass": 1.25e3})", " TOTAL MASS (KG) 1250\n STRESS -2\n",
         "step,stress,mass\n1,0,0\n2,-2,1250\n", "mass=1250,stress=-2",
         "mass (kg) stress\n1 1\n\n1250 -2 converged\n",
