@@ -13,6 +13,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <mutex>
 #include <nashkit/search.hpp>
 #include <thread>
 #include <vector>
@@ -47,6 +48,13 @@ inline bool run_in_child(const std::function<void()>& work, double seconds = nk:
   int status = 0;
   ::waitpid(child, &status, 0);
   return status == 0;
+}
+
+/// Makes writes beyond `size` bytes fail, as on a full disk.
+inline void limit_file_size(rlim_t size) {
+  std::signal(SIGXFSZ, SIG_IGN);
+  const rlimit limit{.rlim_cur = size, .rlim_max = size};
+  ::setrlimit(RLIMIT_FSIZE, &limit);
 }
 
 enum class Fault : std::uint8_t { kill, write_error, crash };
@@ -115,16 +123,14 @@ class FaultySearch {
     const auto spare_bytes = static_cast<rlim_t>(random_.below(600));
     return run_in_child(
         [&] {
-          if (fault_ == Fault::write_error) {
-            std::signal(SIGXFSZ, SIG_IGN);
-            const rlim_t size =
-                (std::filesystem::exists(file_.path()) ? std::filesystem::file_size(file_.path())
-                                                       : 0) +
-                spare_bytes;
-            const rlimit limit{.rlim_cur = size, .rlim_max = size};
-            ::setrlimit(RLIMIT_FSIZE, &limit);
-          }
-          const auto simulator = [this](nk::VectorView x, std::uint64_t seed) {
+          std::once_flag has_started;
+          const auto simulator = [&](nk::VectorView x, std::uint64_t seed) {
+            // The disk fills during the first trial, since a search does not start on a full one.
+            if (fault_ == Fault::write_error) {
+              std::call_once(has_started, [&] {
+                limit_file_size(std::filesystem::file_size(file_.path()) + spare_bytes);
+              });
+            }
             if (fault_ == Fault::crash && seed % 5 == 0) {
               std::this_thread::sleep_for(std::chrono::microseconds{seed % 4000});
               ::kill(::getpid(), SIGKILL);
