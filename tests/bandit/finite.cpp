@@ -1,3 +1,7 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <nashkit/detail/game/nfg_parser.hpp>
 #include <nashkit/learn.hpp>
 #include <optional>
@@ -127,6 +131,20 @@ TEST_CASE("both forms of nfg file are read, and a game is written whole") {
   file.write(head + "\n");
   CHECK_THROWS_WITH(nk::read_nfg(file.path()),
                     ContainsSubstring("line 3: there are 11 payoffs; there must be 12"));
+}
+
+TEST_CASE("an nfg file is written through a FIFO, with labels that Gambit accepts") {
+  const TemporaryJournal file;
+  REQUIRE(::mkfifo(file.path().c_str(), 0600) == 0);
+  const int reader = ::open(file.path().c_str(), O_RDONLY | O_NONBLOCK);
+  nk::NormalForm game = nk::detail::NfgParser{outcome_form, "file"}.parse();
+  game.strategies[0][0] = " go \t up ";
+  nk::write_nfg(file.path(), game);
+  std::string text(1000, '\0');
+  CHECK(::read(reader, text.data(), text.size()) > 0);
+  ::close(reader);
+  CHECK_THAT(text, ContainsSubstring(R"({ "go up" "down" })"));
+  CHECK(std::filesystem::is_fifo(file.path()));
 }
 
 TEST_CASE("fuzzed nfg files are read or refused with a line") {

@@ -10,8 +10,8 @@ namespace nashkit {
 /// line and the cause.
 [[nodiscard]] NormalForm read_nfg(const std::string& path);
 
-/// Writes the payoff form, with names, so that it reads back to the same bits. The file is replaced
-/// atomically.
+/// Writes the payoff form, with names, so that it reads back to the same bits. A regular file is
+/// replaced atomically, and a FIFO or a device is written to.
 void write_nfg(const std::string& path, const NormalForm& game);
 
 }  // namespace nashkit

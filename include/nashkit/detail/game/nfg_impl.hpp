@@ -5,16 +5,20 @@
 
 #include <array>
 #include <charconv>
+#include <filesystem>
+#include <fstream>
 #include <iomanip>
 #include <nashkit/core/error.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/config.hpp>
 #include <nashkit/detail/core/file.hpp>
 #include <nashkit/detail/core/require.hpp>
+#include <nashkit/detail/core/text.hpp>
 #include <nashkit/detail/game/nfg_parser.hpp>
 #include <nashkit/game/nfg.hpp>
 #include <sstream>
 #include <string>
+#include <system_error>
 #include <tuple>
 #include <vector>
 
@@ -33,10 +37,22 @@ NASHKIT_INLINE void write_nfg(const std::string& path, const NormalForm& game) {
   const auto quote = [](const std::string& name) {
     return (std::ostringstream{} << std::quoted(name)).str();
   };
+  // Gambit refuses a label with control characters, or with leading, trailing or repeated spaces.
+  const auto normalize_spaces = [](const std::string& name) {
+    std::string label;
+    for (const char letter : name) {
+      if (static_cast<unsigned char>(letter) > ' ') {
+        label += letter;
+      } else if (!label.ends_with(' ')) {
+        label += ' ';
+      }
+    }
+    return std::string{detail::trim(label)};
+  };
   const auto format_names = [&](const std::vector<std::string>& names) {
     std::string list = "{ ";
     for (const std::string& name : names) {
-      list += quote(name) + ' ';
+      list += quote(normalize_spaces(name)) + ' ';
     }
     return list + "}\n";
   };
@@ -56,8 +72,13 @@ NASHKIT_INLINE void write_nfg(const std::string& path, const NormalForm& game) {
                       .ptr);
     }
   }
-  detail::File<InvalidArgument>::open_locked("game", path, 0, "name another file")
-      .replace(text + '\n');
+  text += '\n';
+  if (std::error_code error; std::filesystem::is_other(path, error)) {  // a FIFO or a device
+    detail::require(static_cast<bool>((std::ofstream{path} << text).flush()),
+                    "game {}: cannot write it", path);
+  } else {
+    detail::File<InvalidArgument>::open_locked("game", path, 0, "name another file").replace(text);
+  }
 }
 
 }  // namespace nashkit
