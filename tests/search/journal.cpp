@@ -195,6 +195,8 @@ TEST_CASE("A foreign or damaged file is refused with the cause, and not changed"
       {replace_in_history("7,asked,,", "7,asked,3,"), "line 3: y2 is \"\""},
       {replace_in_history("-0.5", "\"1,234\""), "line 4: y2 is \"1,234\""},
       {replace_in_history("coarse\"", "coarse"), "line 5: a quote is opened"},
+      {replace_in_history("failed,,", "failed,3,4"),
+       "line 5: the status is failed, yet it has outputs"},
       {replace_in_history("retry", "again"), "line 6: status is \"again\""}};
   for (const auto& [text, cause] : cases) {
     file.write(text);

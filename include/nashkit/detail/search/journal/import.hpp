@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
 #include <iterator>
 #include <nashkit/core/types.hpp>
@@ -22,6 +23,7 @@
 #include <nashkit/detail/search/output_map.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/search/journal/entry.hpp>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,9 +38,9 @@ inline std::vector<Line> read_finished_trials(std::string_view text, const std::
   const bool is_numbered = contents.outputs == make_numbered_names(std::ssize(contents.outputs));
   if (contents.has_results() && !layout.outputs.empty() && contents.outputs != layout.outputs &&
       !is_numbered) {
-    throw JournalError{fmt::format("{}: its outputs are {}, and this search's are {}", source,
+    throw JournalError{fmt::format("{}: its outputs are {}, and this search's are {}{}", source,
                                    fmt::join(contents.outputs, ", "),
-                                   fmt::join(layout.outputs, ", "))};
+                                   fmt::join(layout.outputs, ", "), csv::describe_encoding(text))};
   }
   if (!contents.other_variable.empty()) {
     throw JournalError{fmt::format(
@@ -58,7 +60,64 @@ inline std::vector<Line> read_finished_trials(std::string_view text, const std::
   return lines;
 }
 
-/// The rows of a table that have outputs. Other columns are ignored, but for a status of failed.
+/// What a table's status cell says of its row. A blank one is `done`.
+inline TrialEvent read_status(const csv::Sheet& sheet, const csv::Record& record, Index column) {
+  constexpr std::array successes{"done",      "ok",        "success",  "successful",
+                                 "succeeded", "converged", "complete", "completed",
+                                 "finished",  "pass",      "passed"};
+  constexpr std::array failures{"failed",   "fail",    "failure", "error",
+                                "diverged", "crashed", "aborted", "timeout"};
+  constexpr std::array pending{"asked", "retry", "pending", "planned", "queued", "running"};
+  const std::string status = to_lower(trim(record.get_cell(column)));
+  if (csv::is_missing(status) || std::ranges::contains(successes, status)) {
+    return TrialEvent::done;
+  }
+  if (!std::ranges::contains(failures, status) && !std::ranges::contains(pending, status)) {
+    sheet.throw_bad_cell(record, column,
+                         "done, failed, pending or blank; rename the column to have it ignored");
+  }
+  return std::ranges::contains(failures, status) ? TrialEvent::failed : TrialEvent::asked;
+}
+
+/// Refuses a row that a spreadsheet has computed from the others. Its first text names it.
+inline void check_not_summary(const csv::Sheet& sheet, const csv::Record& record,
+                              const Rows& other_columns) {
+  constexpr std::array words{"average",    "averages", "avg",     "mean",       "median",
+                             "sum",        "total",    "totals",  "grandtotal", "subtotal",
+                             "min",        "minimum",  "max",     "maximum",    "count",
+                             "std",        "stdev",    "stddev",  "sd",         "variance",
+                             "mittelwert", "summe",    "moyenne", "somme",      "promedio"};
+  for (const Index column : other_columns) {
+    if (const std::string_view cell = record.get_cell(column); !cell.empty()) {
+      if (std::ranges::contains(words, csv::fold_name(cell))) {
+        sheet.throw_error(
+            record.line,
+            fmt::format("\"{}\" marks a summary of other rows; delete the line, or that "
+                        "cell if the line is a result",
+                        cell));
+      }
+      return;
+    }
+  }
+}
+
+/// A row with fewer cells than the header may have lost any of them. One without numbers is a
+/// footnote.
+inline void check_row_length(const csv::Sheet& sheet, const csv::Record& record) {
+  const auto missing = sheet.get_header().cells | std::views::drop(record.cells.size());
+  if (!std::ranges::all_of(missing, &std::string_view::empty) && !record.has_open_quote &&
+      std::ranges::any_of(record.cells, [](std::string_view cell) {
+        return parse_number(cell.substr(0, cell.find(','))).has_value();
+      })) {
+    sheet.throw_error(
+        record.line,
+        fmt::format(
+            "it has {} cells and the header has {}; add the blank cells, or delete the line",
+            record.cells.size(), sheet.get_header().cells.size()));
+  }
+}
+
+/// The rows of a table that have outputs or have failed. Other columns are ignored.
 inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout& layout) {
   std::vector<std::string> names = layout.variables;
   names.append_range(layout.outputs);
@@ -83,16 +142,22 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
       sheet.throw_error(record.line,
                         fmt::format("the row count exceeds max_evaluations ({})", max_evaluations));
     }
-    return record.has_open_quote || !std::ranges::all_of(outputs, [&](Index column) {
-             return record.get_cell(column).empty();
-           });
+    check_row_length(sheet, record);
+    const auto is_blank = [&](Index column) { return record.get_cell(column).empty(); };
+    return record.has_open_quote || !std::ranges::all_of(outputs, is_blank) ||
+           (!std::ranges::all_of(columns, is_blank) &&
+            read_status(sheet, record, status) == TrialEvent::failed);
   });
   for (const Index column : outputs) {
     const std::vector<csv::Record>& rows = sheet.get_rows();
-    if (!rows.empty() && std::ranges::all_of(rows, [&](const csv::Record& row) {
+    const auto is_result = [&](const csv::Record& row) {
+      return read_status(sheet, row, status) == TrialEvent::done;
+    };
+    if (const auto first = std::ranges::find_if(rows, is_result);
+        first != rows.end() && std::ranges::all_of(rows, [&](const csv::Record& row) {
           return row.get_cell(column).empty();
         })) {
-      sheet.throw_bad_cell(rows.front(), column, "a number on some row");
+      sheet.throw_bad_cell(*first, column, "a number on some row");
     }
   }
   Rows numeric = outputs;
@@ -101,15 +166,24 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
   }
   sheet.detect_decimal_mark(numeric);
   std::vector<Line> lines;
+  const Rows other_columns = sheet.list_unclaimed_columns();
   for (const csv::Record& record : sheet.get_rows()) {
-    JournalEntry entry{.event = TrialEvent::done,
-                       .point = Vector(dimension),
-                       .outputs = sheet.read_numbers(record, outputs),
-                       .noise = sheet.read_numbers(record, variances)};
+    check_not_summary(sheet, record, other_columns);
+    JournalEntry entry{.event = read_status(sheet, record, status), .point = Vector(dimension)};
+    if (entry.event != TrialEvent::failed) {
+      entry.outputs = sheet.read_numbers(record, outputs);
+      entry.noise = sheet.read_numbers(record, variances);
+    }
+    if (entry.event == TrialEvent::asked) {
+      if (entry.outputs.size() > 0) {
+        sheet.throw_bad_cell(record, status, "done or failed, since the line has outputs");
+      }
+      continue;
+    }
     for (Index j = 0; j < dimension; ++j) {
       entry.point[j] = sheet.read_variable(record, columns[j], layout.get_labels(j));
     }
-    if (const bool is_failed = to_lower(record.get_cell(status)) == "failed";
+    if (const bool is_failed = entry.event == TrialEvent::failed;
         is_failed || entry.outputs.size() == 0 || !all_finite(entry.outputs)) {
       entry = {.event = TrialEvent::failed,
                .point = entry.point,
@@ -125,16 +199,17 @@ inline std::vector<Line> read_import(const std::filesystem::path& path,
                                      const JournalLayout& layout) {
   const std::string text = File<JournalError>{"import", path, O_RDONLY}.read(max_bytes);
   const std::string source = "import " + path.string();
-  std::vector<std::string> folded;
-  for (const std::vector<std::string>* names : {&layout.variables, &layout.outputs}) {
-    for (const std::string& name : *names) {
-      folded.push_back(csv::fold_name(name));
-    }
-  }
+  std::vector<std::string> names = layout.variables;
+  names.append_range(layout.outputs);
+  std::vector<std::string> folded = names;
+  std::ranges::transform(names, folded.begin(), csv::fold_name);
   csv::Sheet sheet{text, source, [&](const csv::Record& record) {
                      return Reader::score_header(record) +
                             std::ranges::count_if(record.cells, [&](std::string_view cell) {
-                              return std::ranges::contains(folded, csv::fold_name(cell));
+                              return std::ranges::contains(folded, csv::fold_name(cell)) ||
+                                     std::ranges::any_of(names, [cell](const std::string& name) {
+                                       return csv::is_r_name(cell, name);
+                                     });
                             });
                    }};
   return std::ranges::any_of(sheet.get_header().cells, is_signature)

@@ -181,13 +181,19 @@ class Reader {
       }
       entry.event = TrialEvent::done;
     }
+    if (entry.event == TrialEvent::failed && has_outputs &&
+        !entry.note.starts_with("outputs not finite")) {
+      sheet_.throw_error(
+          record.line,
+          "the status is failed, yet it has outputs; set it to done to keep them, or delete them");
+    }
     if (entry.event == TrialEvent::done && columns_.outputs.empty()) {
       sheet_.throw_error(record.line, "the trial is done, but the header names no output");
     }
     if (entry.event == TrialEvent::done && (!has_outputs || !all_finite(entry.outputs))) {
       entry.event = TrialEvent::failed;
-      entry.note =
-          entry.note.empty() ? "outputs not finite: " + to_string(entry.outputs) : entry.note;
+      entry.note = fmt::format("outputs not finite: {}{}{}", to_string(entry.outputs),
+                               entry.note.empty() ? "" : "; ", entry.note);
     }
   }
 

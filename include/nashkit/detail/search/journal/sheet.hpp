@@ -24,13 +24,46 @@
 
 namespace nashkit::detail::csv {
 
-/// Normalises a name for comparison: R replaces punctuation, and a user may change the case.
+/// Normalises a name for comparison. A user may change the case and the separators, but a symbol
+/// is part of the name: `mass %` is not `mass`.
 inline std::string fold_name(std::string_view name) {
   std::string folded;
   for (const char letter : name) {
-    folded.append(is_letter(letter) || is_digit(letter) ? 1 : 0, letter);
+    folded.append(is_letter(letter) || is_digit(letter) ||
+                          std::string_view{"%#$&*+/<=>@^~|!?"}.contains(letter)
+                      ? 1
+                      : 0,
+                  letter);
   }
   return folded.size() > 1 ? to_lower(folded) : folded;
+}
+
+/// Whether R's `make.names` turns `name` into `cell`. It puts an X before a name that does not
+/// start with a letter, and a dot for each character that is no letter or digit in its locale.
+inline bool is_r_name(std::string_view cell, std::string_view name) {
+  cell.remove_prefix(cell.starts_with('X') && !name.starts_with('X') && !name.empty() &&
+                             (!is_letter(name[0]) || measure_utf8_sequence(name) > 1)
+                         ? 1
+                         : 0);
+  while (!name.empty()) {
+    const std::string_view character =
+        name.substr(0, std::max<std::size_t>(measure_utf8_sequence(name), 1));
+    const bool is_replaced =
+        cell.starts_with('.') && (character.size() > 1 || !is_word_character(character[0]));
+    if (!is_replaced && !cell.starts_with(character)) {
+      return false;
+    }
+    cell.remove_prefix(is_replaced ? 1 : character.size());
+    name.remove_prefix(character.size());
+  }
+  return cell.empty();
+}
+
+/// A sentence to append to an error if a file's `text` is not UTF-8, or empty.
+inline std::string_view describe_encoding(std::string_view text) {
+  return to_valid_utf8(text) == text
+             ? ""
+             : ". The file is not in UTF-8, and may be in Windows-1252; save it as CSV in UTF-8";
 }
 
 /// Whether `cell` is a missing value, as spreadsheets, R and pandas write it.
@@ -52,6 +85,7 @@ class Sheet {
     if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) {
       throw_error(1, "the file is in UTF-16; save it as CSV in UTF-8");
     }
+    text_ = text;
     text.remove_prefix(text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
     // A crash may leave zeros at the end, and a DOS program its end-of-file mark.
     text = text.substr(0, text.find_last_not_of(std::string_view{"\0\x1A", 2}) + 1);
@@ -71,11 +105,14 @@ class Sheet {
       }
     }
     is_claimed_.resize(header_.cells.size());
+    for (const std::string_view cell : header_.cells) {
+      names_.push_back({.text = unquote_cell(cell), .folded = fold_name(unquote_cell(cell))});
+    }
   }
 
   [[noreturn]] void throw_error(std::size_t line, std::string_view reason) const {
-    throw JournalError{
-        fmt::format("{}, line {}: {}", source_, std::max<std::size_t>(line, 1), reason)};
+    throw JournalError{fmt::format("{}, line {}: {}{}", source_, std::max<std::size_t>(line, 1),
+                                   reason, describe_encoding(text_))};
   }
 
   [[noreturn]] void throw_bad_cell(const Record& record, Index column,
@@ -94,6 +131,7 @@ class Sheet {
   void read_rows(const std::function<bool(const Record&)>& accept) {
     for (Record record; parser_.advance(record);) {
       record.cells[0].remove_prefix(record.cells[0].starts_with("\xEF\xBB\xBF") ? 3 : 0);
+      check_quotes(record);
       if (record.cells == header_.cells || !accept(record)) {
         continue;
       }
@@ -117,6 +155,9 @@ class Sheet {
     for (const bool is_exact : {true, false}) {
       for (std::size_t k = 0; k < cells.size(); ++k) {
         const Rows found = columns[k] < 0 ? find_columns(cells[k], is_exact) : Rows{};
+        if (found.empty()) {
+          continue;
+        }
         const auto has_same_name = [&](const std::string& other) {
           return is_exact ? other == cells[k] : fold_name(other) == fold_name(cells[k]);
         };
@@ -126,7 +167,7 @@ class Sheet {
                       fmt::format("{} columns are named {}; rename or delete all but one",
                                   found.size(), cells[k]));
         }
-        if (!found.empty() && (is_exact || rival_count == 1)) {
+        if (is_exact || rival_count == 1) {
           claim_column(columns[k] = found.front());
         }
       }
@@ -145,15 +186,13 @@ class Sheet {
   /// The unclaimed columns with this name.
   [[nodiscard]] Rows find_columns(std::string_view name, bool is_exact = false) const {
     const std::string folded = fold_name(name);
-    // R puts an X before a name that does not start with a letter.
-    const std::string prefixed =
-        name.empty() || is_letter(name[0]) ? folded : to_lower("x" + folded);
-    Rows columns = list_unclaimed_columns();
-    erase_rows_if(columns, [&](Index column) {
-      const std::string found = unquote_cell(header_.cells[column]);
-      return found != name && (is_exact || folded.empty() ||
-                               (fold_name(found) != folded && fold_name(found) != prefixed));
-    });
+    Rows columns;
+    for (Index column = 0; column < std::ssize(names_); ++column) {
+      if (is_claimed_[column] == 0 &&
+          (names_[column].text == name || (!is_exact && names_[column].resembles(name, folded)))) {
+        columns.push_back(column);
+      }
+    }
     return columns;
   }
 
@@ -174,9 +213,10 @@ class Sheet {
   [[nodiscard]] std::optional<double> find_number(const Record& record, Index column) const {
     const std::string_view cell = trim(record.get_cell(column));
     const bool is_comma_decimal = has_decimal_comma_ || (delimiter_ == ';' && !has_point_);
-    if (may_have_thousands(cell) && (cell.contains(',') ? !is_comma_decimal : has_decimal_comma_)) {
+    if (may_have_thousands(cell) && cell.contains(',') != is_comma_decimal) {
       throw_bad_cell(record, column,
-                     "unambiguous: write no thousands separator, and one kind of decimal mark");
+                     "unambiguous: write no thousands separator and one kind of decimal mark, with "
+                     "other than three decimals");
     }
     if (!cell.contains(',')) {
       return parse_number(cell);
@@ -219,6 +259,31 @@ class Sheet {
   }
 
  private:
+  struct ColumnName {
+    /// Whether it is `name` as a user or R may have changed it. R saves `mass %` as `mass..`, which
+    /// is not `mass`.
+    [[nodiscard]] bool resembles(std::string_view name, const std::string& folded_name) const {
+      return (folded == folded_name && !folded.empty() &&
+              (!text.ends_with('.') || name.ends_with('.'))) ||
+             ((text.starts_with('X') || text.contains('.')) && is_r_name(text, name));
+    }
+
+    std::string text;
+    std::string folded;
+  };
+
+  /// Two stray quotes make one cell of the rows between them.
+  void check_quotes(const Record& record) const {
+    const auto has_all_cells = [this](auto line) {
+      return std::ranges::count(line, delimiter_) + 1 >= std::ssize(header_.cells);
+    };
+    if (!record.has_open_quote &&
+        std::ranges::count_if(record.text | std::views::split('\n'), has_all_cells) > 1) {
+      throw_error(record.line,
+                  "a quote is opened that encloses the rows below it; delete it, or double it");
+    }
+  }
+
   /// Whether `cell` may have a thousands separator, as in 1,234 or 12.500.
   static bool may_have_thousands(std::string_view cell) {
     cell.remove_prefix(cell.starts_with('-') ? 1 : 0);
@@ -256,10 +321,12 @@ class Sheet {
   }
 
   std::string source_;
+  std::string_view text_;
   Parser parser_;
   char delimiter_ = ',';
   std::string_view title_;
   Record header_;
+  std::vector<ColumnName> names_;
   Flags is_claimed_;
   std::vector<Record> rows_;
   bool has_decimal_comma_ = false;

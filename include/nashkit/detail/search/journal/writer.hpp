@@ -129,9 +129,10 @@ class JournalWriter {
     if (contents_.has_results() && !has_numbered_outputs() &&
         contents_.outputs != layout_.outputs) {
       file_.throw_error(fmt::format(
-          "it belongs to another problem: its outputs are {} and this search's are {}",
+          "it belongs to another problem: its outputs are {} and this search's are {}{}",
           fmt::join(contents_.outputs, ","),
-          layout_.outputs.empty() ? "not named" : fmt::to_string(fmt::join(layout_.outputs, ","))));
+          layout_.outputs.empty() ? "not named" : fmt::to_string(fmt::join(layout_.outputs, ",")),
+          csv::describe_encoding(text)));
     }
     if (contents_.space.value_or(layout_.space) != layout_.space) {
       file_.throw_error(
