@@ -26,7 +26,8 @@ int main(int argc, char** argv) {
         "Seconds after which a job has failed, its time in the queue included"},
        {"--program", &program, "Takes a width and a height, prints a mass and a deflection"},
        {"--submit", &submitter,
-        "The command that runs a job and waits for it, such as \"srun --time=30\"; by default jobs "
+        "The command that runs a job and waits for it, such as \"srun -n1 -N1 --exact\"; by "
+        "default jobs "
         "run here"},
        {"--output", &output, "Directory for the journal, the jobs and the picture"}},
       [&] {

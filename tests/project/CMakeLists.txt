@@ -22,6 +22,11 @@ nashkit_test_example(compromise EXPECT "^KS( +0[.][45][0-9]+){4}")
 nashkit_test_example(building_calibration OPTIONS --evaluations 16 EXPECT "^living room .* 20.4 +[-+][0-4][.]")
 nashkit_test_example(heat_game EXPECT "^mean flux +(2.00|1.99)" "^mean temperature +(1.60|1.59)")
 nashkit_test_example(batch_queue EXPECT "after 24 evaluations, of which [1-9] failed" "objectives .*observed")
+nashkit_test_example(circuit_filter OPTIONS --evaluations 6 EXPECT "after 6 evaluations$" "utopia .*gain at 100 kHz [(]dB[)] = -[45]")
+find_program(NASHKIT_NGSPICE ngspice)
+if(NOT NASHKIT_NGSPICE)
+  set_tests_properties(example.circuit_filter PROPERTIES DISABLED ON)
+endif()
 
 add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DHEADERS=${PROJECT_SOURCE_DIR}/include/nashkit
                              -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)

@@ -48,10 +48,19 @@ TEST_CASE("A point that kills the process fails after three starts, and no other
   CHECK_THAT(result.last_failure, ContainsSubstring("3 starts"));
 }
 
-TEST_CASE("Ctrl-C is not a crash") {
+TEST_CASE("A disk without room for the recovery file is an error before the first trial") {
   const TemporaryJournal file;
-  const auto interrupt = [](nk::VectorView x) {
-    return (std::raise(SIGINT), games::evaluate_two_bowls(x));
+  CHECK(!faults::run_in_child([&] {
+    faults::limit_file_size(500);
+    run_search(games::evaluate_two_bowls, file, 1);
+  }));
+  CHECK(nk::read_journal(file.path()).empty());
+}
+
+TEST_CASE("Neither Ctrl-C nor SIGTERM is a crash") {
+  const TemporaryJournal file;
+  const auto interrupt = [signal = GENERATE(SIGINT, SIGTERM)](nk::VectorView x) {
+    return (std::raise(signal), games::evaluate_two_bowls(x));
   };
   for (int attempt = 0; attempt < 4; ++attempt) {
     REQUIRE(!faults::run_in_child([&] { run_search(interrupt, file, 4); }));

@@ -280,6 +280,48 @@ TEST_CASE("Any table with the names is imported, all or nothing") {
   CHECK(result.failures == 1);
 }
 
+TEST_CASE("An ambiguous or damaged table is refused with the line") {
+  const TemporaryJournal file;
+  nk::Search search{nk::Variables{nk::Real{"x", 0, 1}},
+                    nk::KalaiSmorodinsky{},
+                    {.objectives = {"mass", "cost (€)"}}};
+  const std::string start = "run,x,mass,cost (€),status\n1,0.1,2,3,OK\n";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"x;mass;cost (€)\n1;12.500;3\n", "line 2: mass is \"12.500\""},
+      {start + "2,0.2,2,3,unclear\n", "line 3: status is \"unclear\""},
+      {start + "2,0.2,2,3,running\n", "line 3: status is \"running\""},
+      {start + "2,2,3,4\n", "line 3: it has 4 cells"},
+      {start + "\"2,0.2,2,3,\n3\",0.3,2,3,\n", "line 3: a quote is opened"},
+      {start + "Average:,0.1,2,3,\n", "line 3: \"Average:\" marks a summary"},
+      {"x,mass %,cost (€)\n", "no column is named mass"},
+      {"x,mass..,cost....\n", "no column is named mass"},
+      {"x,mass,cost (\x80)\n", "Windows-1252"}};
+  for (const auto& [text, cause] : cases) {
+    file.write(text);
+    CHECK_THROWS_WITH(search.import_results(file.path()), ContainsSubstring(cause));
+  }
+  file.write(
+      start +
+      "2,0.2,2,3,FAIL\n3,0.3,2,3,diverged\n4,0.4,,,failed\n5,0.5,,,queued\nChecked in May\n");
+  CHECK(search.import_results(file.path()) == 4);
+  CHECK(search.progress().failures == 3);
+  file.write("\"x\";\"mass\";\"cost....\"\n0.6;12.500;3\n");
+  CHECK(search.import_results(file.path()) == 1);
+  CHECK(search.result().evaluated_outputs == nk::Matrix{{2, 3}, {12.5, 3}});
+}
+
+TEST_CASE("A journal that was rounded to six digits is reported") {
+  const TemporaryJournal file;
+  fill_journal(file);
+  CHECK_THAT(open_search(file).result().message, !ContainsSubstring("rounded"));
+  Table table = split_table(file.text());
+  for (Row& row : table | std::views::drop(1)) {
+    row[2] = fmt::format("{:.6g}", std::stod(row[2]));
+  }
+  file.write(join_table(table, ","));
+  CHECK_THAT(open_search(file).result().message, ContainsSubstring("fewer than ten digits"));
+}
+
 TEST_CASE("Imported results distinguish the values of a variable that is now fixed") {
   const TemporaryJournal file;
   const auto simulator = [](nk::VectorView x) {

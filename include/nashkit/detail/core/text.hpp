@@ -31,10 +31,14 @@ inline bool is_word_character(char letter) {
 }
 
 /// Changes ASCII letters only, whatever the locale.
+inline char to_lower(char letter) {
+  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+}
+
 inline std::string to_lower(std::string_view text) {
   std::string lower{text};
   for (char& letter : lower) {
-    letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
+    letter = to_lower(letter);
   }
   return lower;
 }

@@ -48,16 +48,6 @@ struct Search::State {
         const detail::SearchParameters& parameters)
       : problem{space, solution, std::move(options), parameters} {}
 
-  /// With every digit.
-  static std::string format_exactly(const VectorView& values) {
-    std::string text;
-    for (Index k = 0; k < values.size(); ++k) {
-      text += k == 0 ? "" : ", ";
-      text += fmt::format("{}", values[k]);
-    }
-    return '(' + text + ')';
-  }
-
   detail::SearchProblem problem;
   detail::TrialHistory history;
   detail::ThreadPool threads{problem.options.threads};
@@ -90,8 +80,8 @@ NASHKIT_INLINE Trial Search::ask() {
                   "every point of the space has been asked; call done() before ask()");
   state_->problem.check_name_count(state_->history.get_output_count());
   state_->store.check_capacity(1);
-  const JournalEntry entry =
-      state_->store.make_entry(state_->history.get_next_id(), state_->planner.choose_point());
+  const JournalEntry entry = state_->store.make_entry(
+      state_->history.get_next_id(), state_->store.round_point(state_->planner.choose_point()));
   state_->store.record({&entry, 1});
   return {.id = entry.id, .point = entry.point, .seed = entry.seed};
 }
@@ -106,21 +96,7 @@ NASHKIT_INLINE std::vector<Trial> Search::ask(Index count) {
 }
 
 NASHKIT_INLINE void Search::tell(Index id, VectorView outputs, VectorView noise_variances) {
-  const JournalEntry& asked = state_->store.get_pending_entry(id);
-  bool is_recorded = false;
-  try {
-    const JournalEntry entry = state_->store.complete_entry(
-        asked, detail::to_vector(outputs.data(), outputs.size()),
-        detail::to_vector(noise_variances.data(), noise_variances.size()));
-    state_->store.record({&entry, 1});
-    is_recorded = true;
-    state_->problem.check_name_count(state_->history.get_output_count());
-  } catch (const InvalidArgument& error) {
-    throw InvalidArgument{fmt::format("{}. Trial {} at {} gave {}, which is {}", error.what(), id,
-                                      State::format_exactly(state_->store.get_entry(id).point),
-                                      State::format_exactly(outputs),
-                                      is_recorded ? "recorded" : "not recorded")};
-  }
+  state_->store.tell(id, outputs, noise_variances);
 }
 
 NASHKIT_INLINE void Search::tell(VectorView point, VectorView outputs, VectorView noise_variances) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
+#include <functional>
 #include <iterator>
 #include <memory>
 #include <nashkit/core/error.hpp>
@@ -20,6 +21,7 @@
 #include <nashkit/detail/search/journal/import.hpp>
 #include <nashkit/detail/search/journal/layout.hpp>
 #include <nashkit/detail/search/journal/recovery_file.hpp>
+#include <nashkit/detail/search/journal/rounding_check.hpp>
 #include <nashkit/detail/search/journal/writer.hpp>
 #include <nashkit/detail/search/limits.hpp>
 #include <nashkit/detail/search/posterior_cache.hpp>
@@ -40,6 +42,8 @@ namespace nashkit::detail {
 /// if there is one, and then applied to the history.
 class TrialStore {
  public:
+  using PointMap = std::function<Vector(Vector)>;
+
   /// Loads the journal and the imports. A journal that is refused is not changed.
   TrialStore(SearchProblem& problem, TrialHistory& history, PosteriorCache& cache)
       : problem_{&problem},
@@ -50,6 +54,7 @@ class TrialStore {
       journal_ = std::make_unique<JournalWriter>(problem.options.journal, layout_,
                                                  problem.options.journal_patience);
       replay_journal(*journal_);
+      rounding_notice_ = journal::describe_rounding(journal_->get_contents(), get_space());
       recover_results();
       adopt_version(problem.options.simulator_version);
       notice_ += journal_->set_aside_incomplete_line();
@@ -65,7 +70,18 @@ class TrialStore {
   [[nodiscard]] Index get_loaded_count() const { return loaded_count_; }
 
   /// What the user should know about the journal, as sentences that each follow a space.
-  [[nodiscard]] const std::string& get_notice() const { return notice_; }
+  [[nodiscard]] std::string get_notice() const {
+    return notice_ + (point_rounding_ ? "" : rounding_notice_);
+  }
+
+  [[nodiscard]] const Factors& get_space() const { return problem_->space.get_product(); }
+
+  /// Sets how new points are rounded for a simulator that receives fewer digits, or null.
+  void set_point_rounding(PointMap rounding) { point_rounding_ = std::move(rounding); }
+
+  [[nodiscard]] Vector round_point(Vector point) const {
+    return point_rounding_ ? point_rounding_(std::move(point)) : point;
+  }
 
   /// Empty if there is no journal.
   [[nodiscard]] std::string get_recovery_path() const {
@@ -116,19 +132,40 @@ class TrialStore {
   }
 
   /// The result of a trial, which is a failure if an output is not finite.
-  [[nodiscard]] JournalEntry complete_entry(const JournalEntry& trial, Vector outputs,
-                                            Vector noise) const {
+  [[nodiscard]] JournalEntry complete_entry(const JournalEntry& trial, Vector outputs, Vector noise,
+                                            std::string note = {}) const {
     JournalEntry entry{
         .event = TrialEvent::done, .id = trial.id, .seed = trial.seed, .point = trial.point};
     if (all_finite(outputs)) {
       entry.outputs = std::move(outputs);
       entry.noise = std::move(noise);
+      entry.note = std::move(note);
     } else {
       entry.event = TrialEvent::failed;
       entry.note = fmt::format("outputs not finite: {}", to_string(outputs));
     }
     problem_->check_entry(entry, history_->get_output_count());
     return entry;
+  }
+
+  /// As `Search::tell`. `note` names the result's source.
+  void tell(Index id, const VectorView& outputs, const VectorView& noise_variances,
+            std::string note = {}) {
+    const JournalEntry& asked = get_pending_entry(id);
+    bool is_recorded = false;
+    try {
+      const JournalEntry entry = complete_entry(
+          asked, to_vector(outputs.data(), outputs.size()),
+          to_vector(noise_variances.data(), noise_variances.size()), std::move(note));
+      record({&entry, 1});
+      is_recorded = true;
+      problem_->check_name_count(history_->get_output_count());
+    } catch (const InvalidArgument& error) {
+      throw InvalidArgument{fmt::format("{}. Trial {} at {} gave {}, which is {}", error.what(), id,
+                                        format_exactly(get_entry(id).point),
+                                        format_exactly(outputs),
+                                        is_recorded ? "recorded" : "not recorded")};
+    }
   }
 
   void check_capacity(Index new_trial_count) const {
@@ -180,7 +217,7 @@ class TrialStore {
         interrupted.push_back(id);
       }
     }
-    reopen(interrupted, "interrupted by Ctrl-C");
+    reopen(interrupted, "interrupted by Ctrl-C or SIGTERM");
     std::filesystem::remove(path);
   }
 
@@ -221,6 +258,16 @@ class TrialStore {
   }
 
  private:
+  /// With every digit.
+  static std::string format_exactly(const VectorView& values) {
+    std::string text;
+    for (Index k = 0; k < values.size(); ++k) {
+      text += k == 0 ? "" : ", ";
+      text += fmt::format("{}", values[k]);
+    }
+    return '(' + text + ')';
+  }
+
   [[nodiscard]] JournalEntry make_event(Index id, TrialEvent event, std::string note) const {
     JournalEntry entry = get_entry(id);
     const bool is_numbered = event != TrialEvent::failed && TrialHistory::is_pending(entry);
@@ -288,6 +335,8 @@ class TrialStore {
   std::unique_ptr<JournalWriter> journal_;
   Index loaded_count_ = 0;
   std::string notice_;
+  std::string rounding_notice_;
+  PointMap point_rounding_;
 };
 
 }  // namespace nashkit::detail

@@ -24,8 +24,9 @@ struct Timeout {
 /// directory of its own.
 ///
 /// In the arguments and the template, `{name}` stands for a variable's value, `{name:10.4f}` for it
-/// in that fmt format, and `{trial}` and `{seed}` for the trial's. The outputs are read by their
-/// names in `SearchOptions::objectives`, or else by position. The exit status 75 asks for a retry.
+/// in that fmt format, and `{trial}` and `{seed}` for the trial's. The outputs are read after their
+/// `anchors`, by their names in `SearchOptions::objectives`, or else by position. The exit status
+/// 75 asks for a retry.
 struct Command {
   std::vector<std::string> arguments{};  ///< The program, and then its arguments.
   Timeout timeout = infinity;            ///< After it, the program's process group is ended.
@@ -39,6 +40,9 @@ struct Command {
   std::filesystem::path output_file{};
   /// Further files and directories to copy into each trial's directory.
   std::vector<std::filesystem::path> files{};
+  /// For each output, the literal text before its value, for logs in which its name is ambiguous or
+  /// absent. The last occurrence counts. An empty anchor leaves that output to its name.
+  std::vector<std::string> anchors{};
 };
 
 }  // namespace nashkit

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,6 +11,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <nashkit/core/error.hpp>
+#include <nashkit/core/random.hpp>
 #include <nashkit/detail/core/digest.hpp>
 #include <nashkit/detail/core/file.hpp>
 #include <nashkit/detail/core/require.hpp>
@@ -31,6 +33,13 @@ class CommandFiles {
   struct Copy {
     std::filesystem::path source;
     std::filesystem::path name;  ///< Relative to the trial's directory.
+  };
+
+  /// A file has been edited, so results would mix two versions.
+  class ChangeError : public std::runtime_error {
+   public:
+    ChangeError()
+        : std::runtime_error{"the program or one of its files has changed during the search"} {}
   };
 
   /// Throws `InvalidArgument` if one is missing.
@@ -60,13 +69,44 @@ class CommandFiles {
         resolve_argument(argument, &argument == arguments.data());
       }
     }
-    write_times_ = list_write_times();
+    program_stamp_ = compute_program_stamp();
+    program_digest_ = compute_program_digest();
+    copy_stamp_ = compute_copy_stamp();
   }
 
-  /// Throws `std::runtime_error` if a file has been edited, since results would mix two versions.
+  /// Throws `InvalidArgument` if `directory`, a canonical path, is inside one that is copied.
+  void check_not_copied(const std::filesystem::path& directory) const {
+    for (const Copy& copy : copies) {
+      require(
+          *directory.lexically_relative(std::filesystem::canonical(copy.source)).begin() == "..",
+          "files holds {}, which contains the output_directory {}; move one of them",
+          copy.source.string(), directory.string());
+    }
+  }
+
+  /// Throws `ChangeError` if the size or modification time of a program or a copied file differs.
   void check_unchanged() const {
-    if (list_write_times() != write_times_) {
-      throw std::runtime_error{"the program or one of its files has changed during the search"};
+    if (compute_program_stamp() != program_stamp_ || compute_copy_stamp() != copy_stamp_) {
+      throw ChangeError{};
+    }
+  }
+
+  /// Programs are not copied, so one that is edited during a trial may affect its result.
+  void check_programs_unchanged() const {
+    if (compute_program_stamp() != program_stamp_ && compute_program_digest() != program_digest_) {
+      throw ChangeError{};
+    }
+  }
+
+  /// Throws `ChangeError` if a file was edited before or during the copying.
+  void copy_to(const std::filesystem::path& directory) const {
+    for (const Copy& copy : copies) {
+      std::filesystem::create_directories((directory / copy.name).parent_path());
+      std::filesystem::copy(copy.source, directory / copy.name,
+                            std::filesystem::copy_options::recursive);
+    }
+    if (compute_copy_stamp() != copy_stamp_) {
+      throw ChangeError{};
     }
   }
 
@@ -90,16 +130,46 @@ class CommandFiles {
   std::filesystem::path input_name;  ///< Empty if there is no template.
 
  private:
-  [[nodiscard]] std::vector<std::filesystem::file_time_type> list_write_times() const {
-    std::vector<std::filesystem::file_time_type> times;
-    times.reserve(programs_.size() + copies.size());
+  /// A hash of the names, sizes and modification times of a file or a directory's files.
+  static std::uint64_t compute_stamp(const std::filesystem::path& path) {
+    struct stat status{};
+    if (::stat(path.c_str(), &status) != 0) {
+      return 0;
+    }
+    if (!S_ISDIR(status.st_mode)) {
+      return Random{compute_digest(path.native()), status.st_size, status.st_mtim.tv_sec,
+                    status.st_mtim.tv_nsec}
+          .bits();
+    }
+    std::uint64_t stamp = 0;
+    for (const std::filesystem::path& entry : std::filesystem::directory_iterator{path}) {
+      stamp += compute_stamp(entry);
+    }
+    return stamp;
+  }
+
+  [[nodiscard]] std::uint64_t compute_program_stamp() const {
+    std::uint64_t stamp = 0;
     for (const std::string& program : programs_) {
-      times.push_back(std::filesystem::last_write_time(program));
+      stamp += compute_stamp(program);
     }
+    return stamp;
+  }
+
+  [[nodiscard]] std::uint64_t compute_copy_stamp() const {
+    std::uint64_t stamp = 0;
     for (const Copy& copy : copies) {
-      times.push_back(std::filesystem::last_write_time(copy.source));
+      stamp += compute_stamp(copy.source);
     }
-    return times;
+    return stamp;
+  }
+
+  [[nodiscard]] std::uint64_t compute_program_digest() const {
+    std::uint64_t digest = 0;
+    for (const std::string& program : programs_) {
+      digest = is_file(program) ? compute_file_digest(program, digest) : digest;
+    }
+    return digest;
   }
 
   static bool is_file(const std::filesystem::path& path) {
@@ -168,7 +238,9 @@ class CommandFiles {
     return digest;
   }
 
-  std::vector<std::filesystem::file_time_type> write_times_;
+  std::uint64_t program_stamp_ = 0;
+  std::uint64_t program_digest_ = 0;
+  std::uint64_t copy_stamp_ = 0;
   std::vector<std::string> programs_;  // the arguments that are programs or scripts
 };
 

@@ -44,8 +44,8 @@ class MpiExecutor final : public Executor {
             .event = static_cast<TrialEvent>(words[1]),
             .measurement = {.outputs = channel_->receive<Vector>(rank),
                             .variances = channel_->receive<Vector>(rank)},
-            .reason = channel_->receive<std::string>(rank),
-            .is_setup_error = words[2] != 0};
+            .note = channel_->receive<std::string>(rank),
+            .cause = static_cast<FailureCause>(words[2])};
   }
 
   /// The loop of a rank above 0: it runs trials until it receives an empty message.
@@ -60,8 +60,8 @@ class MpiExecutor final : public Executor {
                                               .seed = words[1]});
       channel.send(0,
                    MpiChannel::Words{words[0], static_cast<std::uint64_t>(outcome.event),
-                                     static_cast<std::uint64_t>(outcome.is_setup_error)},
-                   outcome.measurement.outputs, outcome.measurement.variances, outcome.reason);
+                                     static_cast<std::uint64_t>(outcome.cause)},
+                   outcome.measurement.outputs, outcome.measurement.variances, outcome.note);
     }
   }
 

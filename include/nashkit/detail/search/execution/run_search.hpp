@@ -15,6 +15,7 @@
 namespace nashkit::detail {
 
 /// Checks the command, and that the search's journal holds no results of another simulator version.
+/// Reads the kept outputs of trials that failed only because they could not be read.
 TrialRunner attach_command(const Command& command, Search& search);
 
 /// For a process that has no `Search`. An error in the arguments becomes each trial's failure.
@@ -41,7 +42,7 @@ TrialRunner make_worker_runner(F& simulator, const Space& space, const SearchOpt
   }
 }
 
-/// Runs the search's trials on the executor until it is done.
+/// Runs the search's trials on an executor whose workers are other processes, until it is done.
 SearchResult run_search(Search& search, Executor& executor, ErasedObserver<Search> observer);
 
 /// The same on the calling thread, or on `options().workers` threads.

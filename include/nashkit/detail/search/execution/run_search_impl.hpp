@@ -1,12 +1,16 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <exception>
 #include <memory>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/config.hpp>
 #include <nashkit/detail/core/observer.hpp>
+#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/search/execution/command_runner.hpp>
 #include <nashkit/detail/search/execution/executor.hpp>
+#include <nashkit/detail/search/execution/point_rounding.hpp>
 #include <nashkit/detail/search/execution/run_search.hpp>  // IWYU pragma: keep
 #include <nashkit/detail/search/execution/search_loop.hpp>
 #include <nashkit/detail/search/execution/trial_runner.hpp>
@@ -18,18 +22,50 @@
 #include <nashkit/search/result.hpp>
 #include <nashkit/search/search.hpp>
 #include <nashkit/search/space/spaces.hpp>
+#include <optional>
 #include <string>
 #include <utility>
 
 namespace nashkit::detail {
 
+/// Records the results of trials whose output can now be read. Throws `JournalError` if new anchors
+/// read another quantity than the journal holds.
+inline void read_kept_outputs(const CommandRunner& runner, TrialStore& store) {
+  const Rows ids = store.get_history().get_finished_ids();
+  std::string checked_note;
+  for (const Index id : ids) {
+    const JournalEntry& entry = store.get_entry(id);
+    if (entry.event == TrialEvent::done && std::exchange(checked_note, entry.note) != entry.note &&
+        runner.reads_differently(entry)) {
+      throw JournalError{
+          fmt::format("the journal's trial {} was {}, and its output gives other values with the "
+                      "present anchors; "
+                      "restore those, or name a new journal",
+                      id, entry.note)};
+    }
+  }
+  for (const Index id : ids) {
+    const JournalEntry& entry = store.get_entry(id);
+    if (const std::optional<TrialOutcome> outcome =
+            entry.event == TrialEvent::failed ? runner.read_again(entry) : std::nullopt) {
+      const JournalEntry result =
+          store.complete_entry(entry, outcome->measurement.outputs, {}, outcome->note);
+      store.record({&result, 1});
+    }
+  }
+}
+
 NASHKIT_INLINE TrialRunner attach_command(const Command& command, Search& search) {
   const SearchOptions& options = search.options();
-  const auto runner = std::make_shared<const CommandRunner>(
-      command, search.get_store().get_layout(), options.journal);
+  TrialStore& store = search.get_store();
+  const auto runner =
+      std::make_shared<const CommandRunner>(command, store.get_layout(), options.journal);
+  const PointRounding rounding{store.get_space(), runner->list_formats()};
   if (options.simulator_version.empty() && !options.journal.empty()) {
-    search.get_store().adopt_version(runner->compute_version());
+    store.adopt_version(runner->compute_version());
   }
+  store.set_point_rounding(rounding.is_identity() ? nullptr : TrialStore::PointMap{rounding});
+  read_kept_outputs(*runner, store);
   return [runner](const Trial& trial) { return runner->run(trial); };
 }
 
@@ -41,21 +77,25 @@ NASHKIT_INLINE TrialRunner make_command_runner(const Command& command, const Spa
     return [runner](const Trial& trial) { return runner->run(trial); };
   } catch (const std::exception& error) {
     return [reason = std::string{error.what()}](const Trial& trial) {
-      return TrialOutcome{
-          .id = trial.id, .event = TrialEvent::failed, .reason = reason, .is_setup_error = true};
+      return TrialOutcome{.id = trial.id,
+                          .event = TrialEvent::failed,
+                          .note = reason,
+                          .cause = FailureCause::setup};
     };
   }
 }
 
 NASHKIT_INLINE SearchResult run_search(Search& search, Executor& executor,
                                        ErasedObserver<Search> observer) {
-  return SearchLoop{search, executor.get_worker_count(), std::move(observer)}.run(executor);
+  return SearchLoop{search, executor.get_worker_count(), std::move(observer),
+                    /*is_distributed=*/true}
+      .run(executor);
 }
 
 NASHKIT_INLINE SearchResult run_search(Search& search, TrialRunner run_trial,
                                        ErasedObserver<Search> observer) {
   const Index worker_count = search.options().workers;
-  SearchLoop loop{search, worker_count, std::move(observer)};
+  SearchLoop loop{search, worker_count, std::move(observer), /*is_distributed=*/false};
   const TrialRunner run_and_save = [&](const Trial& trial) {
     TrialOutcome outcome = run_trial(trial);
     loop.save_to_recovery(trial, outcome);

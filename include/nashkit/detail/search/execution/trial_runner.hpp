@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstdint>
 #include <exception>
 #include <functional>
 #include <nashkit/core/types.hpp>
@@ -11,16 +12,34 @@
 #include <nashkit/search/result.hpp>
 #include <ranges>
 #include <string>
+#include <string_view>
 
 namespace nashkit::detail {
+
+/// What a failure is attributed to.
+enum class FailureCause : std::uint8_t {
+  point,
+  setup,             ///< Probably the simulator, whatever the point.
+  ambiguous_output,  ///< It stops the search, and the output is read again later.
+  scheduler,         ///< The trial is retried, and never fails for it.
+  environment,       ///< It stops the search, and the trial stays pending.
+};
+
+/// How the note of a `Command`'s result starts. It goes on with "name", "position" or "anchors".
+inline constexpr std::string_view read_note_prefix = "read by ";
+inline constexpr std::string_view read_by_position_note = "read by position";
+
+inline bool has_named_outputs(std::string_view note) {
+  return note.starts_with(read_note_prefix) && note != read_by_position_note;
+}
 
 /// The outcome of one call of the simulator.
 struct TrialOutcome {
   Index id = 0;
   TrialEvent event = TrialEvent::done;
   Measurement measurement{};
-  std::string reason{};
-  bool is_setup_error = false;  ///< The failure is unlikely to depend on the point.
+  std::string note{};  ///< A failure's reason, or a result's source.
+  FailureCause cause = FailureCause::point;
 };
 
 /// A simulator whose failures are outcomes, not exceptions.
@@ -53,15 +72,15 @@ TrialRunner make_trial_runner(F& simulator) {
       if (outcome.measurement.outputs.size() == 0) {
         return {.id = trial.id,
                 .event = TrialEvent::failed,
-                .reason = "the simulator returned no outputs"};
+                .note = "the simulator returned no outputs"};
       }
       return outcome;
     } catch (const TransientFailure& error) {
-      return {.id = trial.id, .event = TrialEvent::retry, .reason = error.what()};
+      return {.id = trial.id, .event = TrialEvent::retry, .note = error.what()};
     } catch (const std::exception& error) {
-      return {.id = trial.id, .event = TrialEvent::failed, .reason = error.what()};
+      return {.id = trial.id, .event = TrialEvent::failed, .note = error.what()};
     } catch (...) {
-      return {.id = trial.id, .event = TrialEvent::failed, .reason = "an unknown exception"};
+      return {.id = trial.id, .event = TrialEvent::failed, .note = "an unknown exception"};
     }
   };
 }

@@ -37,7 +37,7 @@ struct JournalLayout {
     for (const Axis& axis : product.axes) {
       layout.variables.push_back(axis.name);
       layout.labels.push_back(axis.labels);
-      layout.values.push_back(axis.values);
+      layout.is_integer.push_back(axis.is_integral());
       const std::array numbers{axis.lower, axis.upper, static_cast<double>(axis.kind)};
       layout.space =
           compute_fingerprint(Matrix::Map(numbers.data(), 1, numbers.size()), layout.space);
@@ -64,7 +64,7 @@ struct JournalLayout {
   std::vector<std::string> outputs{};  ///< Empty if they are to be named y1, y2, ...
   std::uint64_t space = 0;             ///< A fingerprint of the bounds or the points.
   std::vector<std::vector<std::string>> labels{};
-  std::vector<std::vector<double>> values{};  ///< For each variable, its values if it is discrete.
+  std::vector<bool> is_integer{};  ///< For each variable.
 };
 
 }  // namespace nashkit::detail

@@ -10,6 +10,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <iterator>
 #include <mutex>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/digest.hpp>
@@ -28,12 +29,12 @@ namespace nashkit::detail {
 
 /// A file beside the journal that holds each result from the moment that the simulator returns
 /// until it is in the journal. Choosing a point may delay that by seconds, and a full disk prevent
-/// it. It also records a Ctrl-C, so that the running trials do not count as crashes.
+/// it. It also records a Ctrl-C or SIGTERM, so that the running trials do not count as crashes.
 ///
-/// It consists of 64-bit words: the Ctrl-C flag, and then for each result a digest of its other
-/// words, its id, its seed, three sizes, and its point, outputs and variances. Its space is
-/// reserved in advance. It is not synchronised to disk, and a write that fails is ignored, because
-/// the journal is the durable record.
+/// It consists of 64-bit words: the interruption flag, and then a slot for each result with a
+/// digest of its other words, its id, its seed, three sizes, and its point, outputs and variances.
+/// Its space is reserved in advance. Later writes are not synchronised to disk, and one that fails
+/// is ignored, because the journal is the durable record.
 class RecoveryFile {
  public:
   struct Contents {
@@ -57,7 +58,8 @@ class RecoveryFile {
       const std::size_t size = header_size + head(3) + head(4) + head(5);
       if (std::max({head(3), head(4), head(5)}) > words.size() || first + size > words.size() ||
           head(0) != compute_digest(view_bytes(&words[first + 1], size - 1))) {
-        break;
+        ++first;
+        continue;
       }
       JournalEntry& entry =
           contents.results.emplace_back(TrialEvent::done, static_cast<Index>(head(1)), head(2));
@@ -71,19 +73,21 @@ class RecoveryFile {
     return contents;
   }
 
-  RecoveryFile(const std::string& path, Index worker_count)
+  /// Throws `JournalError` if the disk has no room for a result of each worker.
+  RecoveryFile(const std::string& path, Index worker_count, Index dimension, bool records_sigterm)
       : file_{"recovery file", path, O_RDWR | O_CREAT | O_TRUNC} {
-    const std::vector<double> zeros(worker_count * (header_size + max_variables + 2 * max_outputs) +
-                                    1);
-    write(zeros, 0);
-    struct sigaction action{};
-    ::sigaction(SIGINT, nullptr, &action);
-    int none = -1;
-    if (action.sa_handler == SIG_DFL &&
-        interrupt_descriptor.compare_exchange_strong(none, file_.get_descriptor())) {
-      action.sa_handler = record_interrupt;
-      action.sa_flags = SA_RESETHAND;
-      ::sigaction(SIGINT, &action, nullptr);
+    try {
+      const std::size_t max_slot_size = header_size + dimension + 2 * max_outputs;
+      file_.append(std::string((1 + worker_count * max_slot_size) * word_size, '\0'));
+    } catch (const JournalError&) {
+      ::unlink(path.c_str());
+      throw;
+    }
+    if (int none = -1; interrupt_descriptor.compare_exchange_strong(none, file_.get_descriptor())) {
+      replace_handler(SIGINT, SIG_DFL, record_interrupt);
+      if (records_sigterm) {
+        replace_handler(SIGTERM, SIG_DFL, record_interrupt);
+      }
     }
   }
 
@@ -92,14 +96,11 @@ class RecoveryFile {
 
   ~RecoveryFile() {
     if (interrupt_descriptor == file_.get_descriptor()) {
-      struct sigaction action{};
-      ::sigaction(SIGINT, nullptr, &action);
-      if (action.sa_handler == record_interrupt) {
-        ::signal(SIGINT, SIG_DFL);
-      }
+      replace_handler(SIGINT, record_interrupt, SIG_DFL);
+      replace_handler(SIGTERM, record_interrupt, SIG_DFL);
       interrupt_descriptor = -1;
     }
-    if (saved_ids_.empty()) {
+    if (std::ranges::count(slot_ids_, free_slot) == std::ssize(slot_ids_)) {
       ::unlink(file_.path().c_str());
     }
   }
@@ -117,29 +118,43 @@ class RecoveryFile {
     }
     words[0] = std::bit_cast<double>(compute_digest(view_bytes(&words[1], words.size() - 1)));
     const std::scoped_lock lock{mutex_};
-    if (!std::ranges::contains(saved_ids_, trial.id)) {
-      end_ = saved_ids_.empty() ? 1 : end_;
-      write(words, end_);
-      end_ += words.size();
-      saved_ids_.push_back(trial.id);
+    if (slot_ids_.empty()) {
+      slot_size_ = header_size + trial.point.size() + 2 * measurement.outputs.size();
+    }
+    if (!std::ranges::contains(slot_ids_, trial.id) && words.size() <= slot_size_) {
+      const std::size_t slot = std::ranges::find(slot_ids_, free_slot) - slot_ids_.begin();
+      slot_ids_.resize(std::max(slot_ids_.size(), slot + 1));
+      slot_ids_[slot] = trial.id;
+      write(words, 1 + slot * slot_size_);
     }
   }
 
   /// Call it once the result of trial `id` is in the journal, or is invalid.
   void erase(Index id) {
     const std::scoped_lock lock{mutex_};
-    erase_rows_if(saved_ids_, [id](Index held) { return held == id; });
+    std::ranges::replace(slot_ids_, id, free_slot);
   }
 
  private:
   static constexpr std::size_t word_size = sizeof(double);
   static constexpr std::size_t header_size = 6;
+  static constexpr Index free_slot = -1;
 
   static std::string_view view_bytes(const double* words, std::size_t count) {
     return {reinterpret_cast<const char*>(words), count * word_size};
   }
 
-  /// Sets the Ctrl-C flag, and ends the process as the default handler would.
+  static void replace_handler(int signal, void (*expected)(int), void (*handler)(int)) {
+    struct sigaction action{};
+    ::sigaction(signal, nullptr, &action);
+    if (action.sa_handler == expected) {
+      action.sa_handler = handler;
+      action.sa_flags = handler == SIG_DFL ? 0 : SA_RESETHAND;
+      ::sigaction(signal, &action, nullptr);
+    }
+  }
+
+  /// Sets the interruption flag, and ends the process as the default handler would.
   static void record_interrupt(int signal) {
     const double flag = 1;
     std::ignore = ::pwrite(interrupt_descriptor, &flag, word_size, 0);
@@ -151,13 +166,13 @@ class RecoveryFile {
                            static_cast<off_t>(first * word_size));
   }
 
-  // A process has one handler for a signal, so only the first of several searches records Ctrl-C.
+  // A process has one handler for a signal, so only the first of several searches records it.
   static inline std::atomic<int> interrupt_descriptor = -1;
 
   File<JournalError> file_;
   std::mutex mutex_;
-  Rows saved_ids_;
-  std::size_t end_ = 1;
+  std::size_t slot_size_ = 0;  // in words; all valid results have as many outputs as the first
+  Rows slot_ids_;
 };
 
 }  // namespace nashkit::detail

@@ -1,0 +1,97 @@
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "support/catch.hpp"
+#include "tests/support/short_form.hpp"
+#include "tests/support/solver_logs.hpp"
+
+namespace {
+namespace solver_output_test {
+
+namespace output = nashkit::detail::output;
+using solver_logs::read_log;
+using Values = std::vector<double>;
+
+TEST_CASE("Outputs are read as solvers print them") {
+  for (const char* text :
+       {"1.25D+03 -2", "solving\r\n+1250\r\n-0.2E1\r\ndone in 3 s\r\n", "1 1\n5 7\n0.125+004,-2.\n",
+        "max stress = 9\nstress: -2 MPa\nmass = 7\nmass = 1250 kg\n",
+        R"({"stress": -2, "mass": 1.25e3})", " TOTAL MASS (KG) 1250\n STRESS -2\n",
+        "step,stress,mass\n1,0,0\n2,-2,1250\n", "mass=1250,stress=-2",
+        "mass (kg) stress\n1 1\n\n1250 -2 converged\n",
+        "mass stress\n1 1\nmass .... 1250\nstress .... -2",
+        "mass: 9\nstress: 900\n\x1B[32mmass: 1250\x1B[0m\n\x1B[32mstress\x1B[0m: -2\n",
+        "it mass stress\n1 9 900\nWARNING: 2 bad cells\n2 1250 -2\n",
+        "stress(MPa) mass(kg)\n-2 1250\n", "case mass stress\nfirst 9 900\nsecond 1250 -2\n",
+        "mass = 1250 +/- 3\nstress = -2\nwrote stress.vtk\n",
+        "mass = 9, stress = 900\rmass = 1250, stress = -2\n",
+        "mass = 1250\nstress = -2\nmass_flow = 3\n"}) {
+    CAPTURE(text);
+    CHECK(read_log(text) == Values{1250, -2});
+  }
+  const std::vector<std::string> none;
+  CHECK(output::LogReader{"note\n1\n2\n3\n", none, none}.read().values == Values{1, 2, 3});
+  const std::vector<std::string> nested{"stress", "max stress", "T", "t"};
+  CHECK(
+      output::LogReader{"stress = 1\nmax stress = 2\nT = 3\nt = 4\n", nested, none}.read().values ==
+      Values{1, 2, 3, 4});
+}
+
+TEST_CASE("A log whose last mention has no number is refused") {
+  for (const char* text :
+       {"", "1 2 3", "1,5 2,5", "mass = 1,5\nstress = 2", "mass = 1\nstress = 2\nmass = *****",
+        "1 2\n1 ****", "mass = 1kg stress = 2", "mass = 1 250\nstress = 2",
+        "it mass stress\n1 9 9\n2 0.1D+01-0.2D+01", "mass: 9\nstress: 900\nmass: N/A\n",
+        "mass: 9\nstress: 900\nmass: diverged\n", "9 8\n1.5000E+00-2.5000E+00\n",
+        "9 8\n1.500********\n", "1.5 mass 250 stress 7 iterations\n",
+        "mass = 1.5 E+03\nstress = 2\n", "mass = 9\nstress = 900\nmass = 1.5\nstress = 25",
+        "mass = 1.5\nWarning: stress 3 elements\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text), output::ReadError);
+  }
+  CHECK_THROWS_WITH(read_log("it mass stress\n1 9 900\n2 1.5\n"), ContainsSubstring("\"2 1.5\""));
+}
+
+TEST_CASE("A log with two readings is ambiguous") {
+  const std::string results = "mass = 1.5\nstress = 250\n";
+  for (const std::string& text : std::vector<std::string>{
+           results + "Final mass = 2\nFinal stress = 3\n",
+           results + "Warning: stress 3 elements above yield\n", results + "stiffness/mass = 77\n",
+           results + "stress (limit) = 355\n", results + "max stress = 9\n", results + "mass = 2\n",
+           "bar mass = 1\nweld mass = 2\nstress = 2", "mass(1) = 1\nmass(2) = 2\nstress = 2\n",
+           R"({"mass":1.5,"stress":250,"limits":{"mass":10,"stress":355}})",
+           "stress_MPa,mass_kg\n250,1.5\n", "9 8\n1.5 2.5 converged\n", "1,5\n250,25\n",
+           "[1] 1.5\n[1] 250\n", "it mass stress\n1 1.5 250\nmean 5 500\n",
+           "it mass stress\n1 1.5 250\nTimings\n1 0.2 0.3\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text), output::AmbiguityError);
+  }
+}
+
+TEST_CASE("An anchor selects the number that follows its last occurrence") {
+  const Values expected{1.5, 250};
+  CHECK(read_log("Final mass = 9\nFinal mass = 1.5\nmass = 3\nstress = 250\n",
+                 {"Final mass =", ""}) == expected);
+  CHECK(read_log("mass: 1.5\nstress: 250\nmax stress: 3\nbio mass: 4\n", {"\nmass", "\nstress:"}) ==
+        expected);
+  CHECK(read_log("s = 1.5\nmax s = 250\nsteps = 3\n", {"s =", "max s ="}) == expected);
+  CHECK(read_log("weight\r\n\r\n  1.5 7.0\r\nload 250 0.1\r\n", {"weight", "load"}) == expected);
+  for (const char* text :
+       {"m = 1\nm = none\ns = 2\n", "m =\n3 iterations\ns = 2\n", "m = 1,5\ns = 2\n", "1 2\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text, {"m =", "s ="}), output::ReadError);
+  }
+}
+
+TEST_CASE("No generated log gives a wrong value, and each of a documented form is read") {
+  for (int seed = 0; seed < short_form::select_size(3000, 300); ++seed) {
+    const solver_logs::Log log =
+        solver_logs::Generator{static_cast<std::uint64_t>(seed)}.generate();
+    CAPTURE(log.text);
+    REQUIRE(solver_logs::check_log(log) <= solver_logs::Verdict::refused);
+  }
+}
+
+}  // namespace solver_output_test
+}  // namespace
