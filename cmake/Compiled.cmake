@@ -19,5 +19,8 @@ function(nashkit_add_compiled_target include_directory)
   target_include_directories(nashkit_compiled_learning PUBLIC ${include_directory})
   target_compile_definitions(nashkit_compiled_learning PUBLIC NASHKIT_COMPILED)
   target_compile_features(nashkit_compiled_learning PUBLIC cxx_std_23)
-  add_library(nashkit::compiled ALIAS nashkit_compiled)
+  # An alias would make a consumer's install(EXPORT) demand the libraries above. An imported target
+  # is exported by its name, which find_package(nashkit) defines again.
+  add_library(nashkit::compiled INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(nashkit::compiled INTERFACE nashkit_compiled)
 endfunction()
