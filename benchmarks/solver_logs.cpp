@@ -43,6 +43,10 @@ void report_speed(nk::Index megabytes) {
         Shape{"Named values", "", "step 12: mass = 1.234567e+00, stress = 2.345678e+02\n"},
         Shape{"A table", "step time mass stress\n",
               "   12   0.012500   1.234567e+00   2.345678e+02\n"},
+        Shape{"Colours and CRLF", "",
+              "\x1B[32mstep 12\x1B[0m: mass = 1.234567e+00, stress = 2.345678e+02\r\n"},
+        Shape{"Prose that names the outputs", "",
+              "Assembling the mass matrix and updating the stress field\n"},
         Shape{"Numbers alone", "", "1.234567e+00 2.345678e+02\n", ""},
         Shape{"One line of numbers", "", "1.234567 "},
         Shape{"One line of names", "", "mass = 1.234567e+00, "}}) {

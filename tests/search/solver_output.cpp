@@ -23,7 +23,9 @@ TEST_CASE("Outputs are read as solvers print them") {
         "mass stress\n1 1\nmass .... 1250\nstress .... -2",
         "mass: 9\nstress: 900\n\x1B[32mmass: 1250\x1B[0m\n\x1B[32mstress\x1B[0m: -2\n",
         "it mass stress\n1 9 900\nWARNING: 2 bad cells\n2 1250 -2\n",
-        "stress(MPa) mass(kg)\n-2 1250\n", "case mass stress\nfirst 9 900\nsecond 1250 -2\n",
+        "stress(MPa) mass(kg)\n-2 1250\n",
+        "it mass stress change\n0 9 900 -\nWARNING: mass and stress jump\n1 1250 -2 0.1\n",
+        "case mass stress\nfirst 9 900\nsecond 1250 -2\n",
         "mass = 1250 +/- 3\nstress = -2\nwrote stress.vtk\n",
         "mass = 9, stress = 900\rmass = 1250, stress = -2\n",
         "mass = 1250\nstress = -2\nmass_flow = 3\n"}) {

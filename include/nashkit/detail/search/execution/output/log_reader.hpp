@@ -154,11 +154,11 @@ class LogReader {
   }
 
   [[nodiscard]] Reading read_by_position(std::string_view similar_word) const {
-    const std::vector<std::string_view> tokens = find_by_position(log_, names_->size());
     if (!similar_word.empty()) {
       throw AmbiguityError{fmt::format("{} may name the outputs, though not as objectives does",
                                        quote(similar_word))};
     }
+    const std::vector<std::string_view> tokens = find_by_position(log_, names_->size());
     Reading reading{.values = {}, .is_by_position = true};
     for (const std::string_view token : tokens) {
       const std::optional<double> value = parse_number(token);
@@ -168,7 +168,8 @@ class LogReader {
       }
       reading.values.push_back(*value);
     }
-    const std::string_view before{log_.data(), tokens.front().data()};
+    const std::string_view before =
+        std::string_view{log_}.substr(0, tokens.front().data() - log_.data());
     check_complete(tokens.back(), std::ranges::any_of(before, is_digit));
     return reading;
   }

@@ -48,7 +48,13 @@ inline std::uint64_t hash_words(std::string_view text, std::uint64_t label) {
 
 inline std::string_view take_token(std::string_view& text) {
   skip(text, " \t\"'");
-  return take_until(text, " \t,;:=\"'|)]}");
+  // Without a limit, each name in a line such as mass/mass/mass would scan the rest of it.
+  constexpr std::size_t max_number_size = 400;
+  constexpr std::size_t max_word_size = 24;
+  std::string_view window = text.substr(0, is_value_like(text) ? max_number_size : max_word_size);
+  const std::string_view token = take_until(window, " \t,;:=\"'|)]}<");
+  text.remove_prefix(token.size());
+  return token;
 }
 
 /// Whether `rest`, which follows a number, holds more of it or an operation on it: `1,5`, `1 250`,
@@ -89,7 +95,11 @@ inline Mention read_after_name(std::string_view rest, std::uint64_t label) {
   const bool has_mark = skip(rest, "=:") > 0 || has_dots;
   skip(rest, has_mark ? CharacterSet{">"} : CharacterSet{",;|"});
   Mention mention{.value = take_token(rest), .label = label};
-  if (continues_number(rest)) {
+  if ((!has_mark && !is_value_like(mention.value)) || continues_number(rest)) {
+    return mention;
+  }
+  mention.form = has_mark ? Mention::Form::assignment : Mention::Form::pair;
+  if (rest.empty() || rest[0] == ',') {
     return mention;
   }
   mention.label = hash_words(read_bracket(), label);
@@ -97,11 +107,8 @@ inline Mention read_after_name(std::string_view rest, std::uint64_t label) {
   const std::string_view second = take_token(rest);
   const bool starts_next_pair = is_value_like(second) || skip(rest, "=:") > 0;
   mention.unit = is_value_like(second) || (second.empty() && starts_next_pair) ? "" : first;
-  if (has_mark) {
-    mention.form = Mention::Form::assignment;
-  } else if (is_value_like(mention.value) &&
-             (second.empty() || starts_next_pair || is_value_like(take_token(rest)))) {
-    mention.form = Mention::Form::pair;
+  if (!has_mark && !second.empty() && !starts_next_pair && !is_value_like(take_token(rest))) {
+    mention.form = Mention::Form::unclear;  // more words follow than a unit and the next name
   }
   return mention;
 }

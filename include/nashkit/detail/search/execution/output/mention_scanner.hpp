@@ -86,7 +86,7 @@ class MentionScanner {
     if (CharacterSet{":{["}.contains(line.back())) {
       headings_.push_back({.min_indentation = indentation + 1, .label = hash_words(line, label)});
     }
-    const bool may_be_header = scan_names(line, label);
+    const bool may_be_header = scan_names(line, label) && !(table_ && is_warning(line));
     if (std::optional<Table> table =
             may_be_header ? Table::parse_header(line, *names_) : std::nullopt) {
       table_ = std::move(table);
@@ -133,6 +133,12 @@ class MentionScanner {
                                     : is_warning(before));
   }
 
+  /// The dot of a file name, as in stress.vtk, does not end a word.
+  static char get_next_character(std::string_view rest) {
+    rest.remove_prefix(rest.size() > 1 && rest[0] == '.' && is_letter(rest[1]) ? 1 : 0);
+    return rest.empty() ? ' ' : rest[0];
+  }
+
   /// The output whose name is the whole word at `begin`: the longest, and then in the same case.
   std::optional<std::size_t> match_name(std::string_view line, std::size_t begin) {
     const std::string_view rest = line.substr(begin);
@@ -146,9 +152,7 @@ class MentionScanner {
       if (!starts_with_folded(rest, name)) {
         continue;
       }
-      std::string_view after = rest.substr(name.size(), 2);
-      after.remove_prefix(after.size() == 2 && after[0] == '.' && is_letter(after[1]) ? 1 : 0);
-      const char next = after.empty() ? ' ' : after[0];
+      const char next = get_next_character(rest.substr(name.size()));
       if (!is_word_character(previous) && !is_word_character(next)) {
         const std::size_t best_size = best ? (*names_)[*best].size() : 0;
         best = name.size() + (rest.starts_with(name) ? 1 : 0) > best_size ? k : best;

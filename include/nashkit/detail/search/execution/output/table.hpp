@@ -6,6 +6,7 @@
 #include <nashkit/detail/core/text.hpp>
 #include <nashkit/detail/search/execution/output/log_text.hpp>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,8 @@ class Table {
                                            const std::vector<std::string>& names) {
     Table table;
     table.header_ = trim(line);
+    table.cells_.reserve(16);
+    table.columns_.reserve(names.size());
     skip(line, " \t#%");
     for (const char delimiter : {',', ';', '|'}) {
       table.delimiter_ = line.contains(delimiter) ? delimiter : table.delimiter_;
@@ -54,58 +57,62 @@ class Table {
 
   LineKind classify(std::string_view line) {
     split(line);
-    std::uint64_t pattern = 0;  // the leading cells that hold values
-    std::size_t value_count = 0;
-    bool has_surplus_value = false;
-    for (std::size_t k = 0; k < cells_.size(); ++k) {
-      if (is_value_like(cells_[k])) {
-        pattern |= k < 64 ? std::uint64_t{1} << k : 0;
-        has_surplus_value = k >= column_count_;
-        ++value_count;
-      }
-    }
-    const auto has_value = [this](std::size_t k) {
-      return k < cells_.size() && is_value_like(cells_[k]);
-    };
-    const bool is_complete = cells_.size() >= column_count_ && !has_surplus_value &&
-                             std::ranges::all_of(columns_, has_value);
-    const bool is_like_rows = pattern == pattern_.value_or(pattern);
-    if (is_complete && is_like_rows && is_open_) {
-      pattern_ = pattern;
+    const auto value_count = static_cast<std::size_t>(std::ranges::count_if(cells_, is_value_like));
+    const bool is_complete =
+        cells_.size() >= column_count_ &&
+        std::ranges::all_of(columns_, [this](std::size_t k) { return has_value(k); }) &&
+        std::ranges::none_of(cells_ | std::views::drop(column_count_), is_value_like);
+    const bool starts_like_rows = !has_rows_ || has_value(0) == is_value_like(first_cell_);
+    if (is_complete && starts_like_rows && is_open_) {
+      has_rows_ = true;
       first_cell_ = cells_[0];
       has_text_ = value_count < column_count_;
       return LineKind::row;
     }
-    const bool is_numeric = value_count > 1 && 2 * value_count > cells_.size();
-    const bool is_short = cells_.size() <= column_count_;
-    if (is_complete && (is_open_ || (is_like_rows && pattern_))) {
+    if (is_complete && (is_open_ || starts_like_rows)) {
       return LineKind::doubtful_row;
     }
-    if (has_value(0) ? is_numeric || (is_short && !cells_[0].contains(' ') &&
-                                      (is_open_ || parse_number(cells_[0])))
-                     : is_open_ && pattern_ && !cells_.empty() && cells_[0] == first_cell_) {
-      return is_open_ ? LineKind::damaged_row : LineKind::doubtful_row;
-    }
-    if (is_open_ && (is_numeric || (is_short && std::ranges::any_of(columns_, has_value) &&
-                                    !line.contains(':') && !line.contains('=')))) {
-      return LineKind::doubtful_row;
-    }
+    const LineKind kind = classify_incomplete(line, value_count);
     // Rules, warnings and a first line of units do not end the table.
-    if (is_open_ && std::ranges::any_of(line, is_letter) && !is_warning(line)) {
-      is_open_ = !pattern_ && !has_units_ && value_count == 0 && cells_.size() <= column_count_;
+    if (kind == LineKind::text && is_open_ && std::ranges::any_of(line, is_letter) &&
+        !is_warning(line)) {
+      is_open_ = !has_rows_ && !has_units_ && value_count == 0 && cells_.size() <= column_count_;
       has_units_ = true;
     }
-    return LineKind::text;
+    return kind;
   }
 
   /// The cell of output `k`, in a line that was just classified as a row.
   [[nodiscard]] std::string_view get_value(std::size_t k) const { return cells_[columns_[k]]; }
   [[nodiscard]] std::string_view get_header() const { return header_; }
   [[nodiscard]] bool has_text_column() const { return has_text_; }
-  [[nodiscard]] bool has_ended_without_rows() const { return !is_open_ && !pattern_; }
+  [[nodiscard]] bool has_ended_without_rows() const { return !is_open_ && !has_rows_; }
 
  private:
   static constexpr std::size_t max_cells = 4096;
+
+  [[nodiscard]] bool has_value(std::size_t k) const {
+    return k < cells_.size() && is_value_like(cells_[k]);
+  }
+
+  [[nodiscard]] LineKind classify_incomplete(std::string_view line, std::size_t value_count) const {
+    const bool is_numeric = value_count > 1 && 2 * value_count > cells_.size();
+    const bool is_short = cells_.size() <= column_count_;
+    if (!is_open_) {
+      return has_value(0) && (is_numeric || (is_short && parse_number(cells_[0])))
+                 ? LineKind::doubtful_row
+                 : LineKind::text;
+    }
+    if (has_value(0) ? is_numeric || (is_short && !cells_[0].contains(' '))
+                     : has_rows_ && !cells_.empty() && cells_[0] == first_cell_) {
+      return LineKind::damaged_row;
+    }
+    const bool has_output =
+        std::ranges::any_of(columns_, [this](std::size_t k) { return has_value(k); });
+    return is_numeric || (is_short && has_output && !line.contains(':') && !line.contains('='))
+               ? LineKind::doubtful_row
+               : LineKind::text;
+  }
 
   void split(std::string_view line) {
     cells_.clear();
@@ -136,8 +143,9 @@ class Table {
   std::size_t column_count_ = 0;
   std::vector<std::size_t> columns_;  // of the outputs
   std::vector<std::string_view> cells_;
-  std::optional<std::uint64_t> pattern_;  // of the rows so far
-  std::string_view first_cell_;           // of the last row
+
+  std::string_view first_cell_;  // of the last row
+  bool has_rows_ = false;
   bool has_text_ = false;
   bool has_units_ = false;
   bool is_open_ = true;
