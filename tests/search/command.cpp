@@ -249,6 +249,17 @@ TEST_CASE("The journal holds the values that the solver received") {
   CHECK_THROWS_WITH(run(nk::Real{"x", 0, 1}, "${x}"), ContainsSubstring("remove the $"));
 }
 
+TEST_CASE("A trial that was asked before its field had a format is rounded too") {
+  const Workspace workspace;
+  REQUIRE(workspace.run({.arguments = {"false", "{x}", "{alloy}"}}, 2).failures == 2);
+  const nk::SearchResult result =
+      workspace.run({.arguments = {"sh", "-c", "echo $0 1", "{x:.2f}", "{alloy}"}}, 2);
+  REQUIRE(result.evaluated_points.rows() == 2);
+  CHECK(result.evaluated_outputs.col(0) == result.evaluated_points.col(0));
+  const nk::JournalEntry last = nk::read_journal(workspace.path()).back();
+  CHECK(last.outputs[0] == last.point[0]);
+}
+
 TEST_CASE("Rounding to a field's format stays within the bounds") {
   for (int seed = 0; seed < 20; ++seed) {
     nk::Random random{seed};

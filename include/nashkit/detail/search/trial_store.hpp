@@ -104,6 +104,20 @@ class TrialStore {
     record({&entry, 1});
   }
 
+  /// Rounds the point of a pending trial that was asked before `set_point_rounding`, and returns
+  /// it.
+  Vector round_pending_point(Index id) {
+    JournalEntry entry = make_event(id, TrialEvent::retry, "rounded to the formats of the fields");
+    if (const Vector rounded = round_point(entry.point); rounded != entry.point) {
+      if (journal_) {
+        journal_->set_point(id, rounded);
+      }
+      entry.point = rounded;
+      record({&entry, 1});
+    }
+    return entry.point;
+  }
+
   /// Makes these trials pending again, all or none.
   void reopen(const Rows& ids, const std::string& note) {
     std::vector<JournalEntry> entries;

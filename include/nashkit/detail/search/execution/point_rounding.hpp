@@ -76,11 +76,11 @@ class PointRounding {
 
   void check_exact(Index j, const Vector& values) const {
     for (const std::string& format : formats_[j]) {
-      for (Index k = 0; k < values.size(); ++k) {
-        const double sent = read_back(values[k], format);
-        require(axes_[j].is_integral() ? sent == values[k] : are_nearly_equal(sent, values[k]),
+      for (const double value : values) {
+        const double sent = read_back(value, format);
+        require(axes_[j].is_integral() ? sent == value : are_nearly_equal(sent, value),
                 "the field {{{}{} writes the value {} as {}; give it more digits", axes_[j].name,
-                format.substr(1), values[k], InputTemplate::format_number(values[k], format));
+                format.substr(1), value, InputTemplate::format_number(value, format));
       }
     }
   }

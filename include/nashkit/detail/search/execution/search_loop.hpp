@@ -101,6 +101,7 @@ class SearchLoop {
             trial.id,
             fmt::format("the process died during each of {} starts of this trial", max_attempts));
       } else {
+        trial.point = store_->round_pending_point(trial.id);
         queued_.push_back(std::move(trial));
       }
     }
@@ -112,8 +113,9 @@ class SearchLoop {
     const JournalEntry last = store_->get_entry(ids.front());
     ids.erase(ids.begin());
     store_->reopen({last.id}, "run again to test the simulator");
+    const Trial trial{
+        .id = last.id, .point = store_->round_pending_point(last.id), .seed = last.seed};
     store_->record_event(last.id, TrialEvent::asked);
-    const Trial trial{.id = last.id, .point = last.point, .seed = last.seed};
     executor_->start(trial);
     const TrialOutcome outcome = reject_echo(executor_->collect());
     if (outcome.event == TrialEvent::done) {

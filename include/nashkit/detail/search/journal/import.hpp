@@ -117,6 +117,22 @@ inline void check_row_length(const csv::Sheet& sheet, const csv::Record& record)
   }
 }
 
+/// An output column with no value at all has probably been lost in an export.
+inline void check_no_blank_column(const csv::Sheet& sheet, const Rows& outputs, Index status) {
+  for (const Index column : outputs) {
+    const std::vector<csv::Record>& rows = sheet.get_rows();
+    const auto is_result = [&](const csv::Record& row) {
+      return read_status(sheet, row, status) == TrialEvent::done;
+    };
+    if (const auto first = std::ranges::find_if(rows, is_result);
+        first != rows.end() && std::ranges::all_of(rows, [&](const csv::Record& row) {
+          return row.get_cell(column).empty();
+        })) {
+      sheet.throw_bad_cell(*first, column, "a number on some row");
+    }
+  }
+}
+
 /// The rows of a table that have outputs or have failed. Other columns are ignored.
 inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout& layout) {
   std::vector<std::string> names = layout.variables;
@@ -148,18 +164,7 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
            (!std::ranges::all_of(columns, is_blank) &&
             read_status(sheet, record, status) == TrialEvent::failed);
   });
-  for (const Index column : outputs) {
-    const std::vector<csv::Record>& rows = sheet.get_rows();
-    const auto is_result = [&](const csv::Record& row) {
-      return read_status(sheet, row, status) == TrialEvent::done;
-    };
-    if (const auto first = std::ranges::find_if(rows, is_result);
-        first != rows.end() && std::ranges::all_of(rows, [&](const csv::Record& row) {
-          return row.get_cell(column).empty();
-        })) {
-      sheet.throw_bad_cell(*first, column, "a number on some row");
-    }
-  }
+  check_no_blank_column(sheet, outputs, status);
   Rows numeric = outputs;
   for (Index j = 0; j < dimension; ++j) {
     append_rows(numeric, layout.get_labels(j).empty() ? Rows{columns[j]} : Rows{});

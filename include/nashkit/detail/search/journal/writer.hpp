@@ -83,6 +83,20 @@ class JournalWriter {
     }
   }
 
+  /// Changes the point on every line of trial `id`.
+  void set_point(Index id, const Vector& point) {
+    std::vector<journal::Line> old_lines = contents_.lines;
+    for (journal::Line& line : contents_.lines) {
+      line.entry.point = line.entry.id == id ? point : line.entry.point;
+    }
+    try {
+      write("", /*is_whole=*/true);
+    } catch (...) {
+      contents_.lines = std::move(old_lines);
+      throw;
+    }
+  }
+
   void append(const JournalEntry& entry) { append(std::span{&entry, 1}); }
 
   /// On return the entries are on the disk. Otherwise none is, also if the process dies, and the
