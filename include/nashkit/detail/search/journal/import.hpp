@@ -133,6 +133,17 @@ inline void check_no_blank_column(const csv::Sheet& sheet, const Rows& outputs, 
   }
 }
 
+/// Of the columns of the variables and then the outputs, those that hold no labels.
+inline Rows list_numeric_columns(const Rows& columns, const JournalLayout& layout) {
+  Rows numeric;
+  for (Index k = 0; k < std::ssize(columns); ++k) {
+    if (layout.get_labels(k).empty()) {
+      numeric.push_back(columns[k]);
+    }
+  }
+  return numeric;
+}
+
 /// The rows of a table that have outputs or have failed. Other columns are ignored.
 inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout& layout) {
   std::vector<std::string> names = layout.variables;
@@ -165,11 +176,7 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
             read_status(sheet, record, status) == TrialEvent::failed);
   });
   check_no_blank_column(sheet, outputs, status);
-  Rows numeric = outputs;
-  for (Index j = 0; j < dimension; ++j) {
-    append_rows(numeric, layout.get_labels(j).empty() ? Rows{columns[j]} : Rows{});
-  }
-  sheet.detect_decimal_mark(numeric);
+  sheet.detect_decimal_mark(list_numeric_columns(columns, layout));
   std::vector<Line> lines;
   const Rows other_columns = sheet.list_unclaimed_columns();
   for (const csv::Record& record : sheet.get_rows()) {
