@@ -191,7 +191,8 @@ inline CheckedRun search_zero_inflated(const Searcher& search, std::uint64_t see
                       result.deviations[1] < 0.5};
 }
 
-/// One run in ten adds a constant to both objectives, or for every third seed subtracts it.
+/// The simulator is declared deterministic, but one run in ten adds a constant to both objectives,
+/// or for every third seed subtracts it.
 inline CheckedRun search_with_outliers(const Searcher& search, std::uint64_t seed) {
   const double offset = nk::Random{seed}.uniform(3, 10) * (seed % 3 == 0 ? -1 : 1);
   const auto simulator = [&](VectorView x, std::uint64_t trial_seed) {
@@ -200,7 +201,8 @@ inline CheckedRun search_with_outliers(const Searcher& search, std::uint64_t see
                    compute_squared_distance(x, Vector{{0.8, 0.8}}) + error}};
   };
   const nk::SearchResult result =
-      search(simulator, make_cube(2), nk::KalaiSmorodinsky{}, {.evaluations = 30, .seed = seed});
+      search(simulator, make_cube(2), nk::KalaiSmorodinsky{},
+             {.evaluations = 30, .seed = seed, .noise = nk::Noise::none});
   return {result, result.failures == 0 &&
                       compute_squared_distance(result.point, Vector{{0.5, 0.5}}) < 0.03 * 0.03};
 }
