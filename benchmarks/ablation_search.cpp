@@ -50,7 +50,7 @@ struct Variant {
 std::vector<Variant> list_variants() {
   // clang-format off
   return {
-      {"Repeats", noise, [](Parameters& p) { p.planner.repeat_share = 0; }},
+      {"Noise tests", noise, [](Parameters& p) { p.planner.noise_test_share = 0; }},
       {"Confirmation of the answer", model, [](Parameters& p) { p.planner.confirmation_share = 0; }},
       {"Feasibility trials", constraint, [](Parameters& p) { p.planner.feasibility_share = 0; }},
       {"Tie tests", front, [](Parameters& p) { p.planner.tie_test_share = 0; }},
@@ -60,6 +60,7 @@ std::vector<Variant> list_variants() {
       {"Trials at an uncertain incumbent", front, [](Parameters& p) { p.criterion.incumbent_share = 0; }},
       {"Exploration when certain", model, [](Parameters& p) { p.criterion.exploration_share = 0; }},
       {"Squared exponential kernel", model, [](Parameters& p) { p.model.uses_squared_exponential = false; }},
+      {"Second process for the noise", noise, [](Parameters& p) { p.model.mean.uses_dispersion_process = false; }},
       {"Log inputs", model, [](Parameters& p) { p.model.uses_log_inputs = false; }},
       {"Log outputs", model, [](Parameters& p) { p.model.uses_log_outputs = false; }},
       {"Exact polynomials", model, [](Parameters& p) { p.model.uses_polynomials = false; }},
@@ -71,6 +72,7 @@ std::vector<Variant> list_variants() {
       {"Heavy-tailed paths", model, [](Parameters& p) { p.model.path_log_scale_deviation = 0; }},
       {"Dominance tolerance", front, [](Parameters& p) { p.candidates.dominance_tolerance_scale = 0; }},
       {"Corner readings", front, [](Parameters& p) { p.candidates.uses_corner_readings = false; }},
+      {"Floor readings", front, [](Parameters& p) { p.candidates.uses_floor_readings = false; }},
       {"Nadir anchors", front, [](Parameters& p) { p.candidates.uses_anchors = false; }},
       {"Anchor restarts", front, [](Parameters& p) { p.candidates.uses_anchor_restarts = false; }},
       {"Partial moves", front, [](Parameters& p) { p.candidates.uses_partial_moves = false; }},

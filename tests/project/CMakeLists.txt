@@ -20,6 +20,7 @@ nashkit_test_example(p1_solutions EXPECT "^Nash( +[(]0.1, 1[)]){2}" "^KS( +[(]0.
                      "^copula-KS( +[(]0.15, 0.95[)]){2}")
 nashkit_test_example(compromise EXPECT "^KS( +0[.][45][0-9]+){4}")
 nashkit_test_example(building_calibration OPTIONS --evaluations 16 EXPECT "^living room .* 20.4 +[-+][0-4][.]")
+nashkit_test_example(epidemic_calibration OPTIONS --evaluations 16 --initial 16 EXPECT "^adults_5 +31 +[0-9]")
 nashkit_test_example(heat_game EXPECT "^mean flux +(2.00|1.99)" "^mean temperature +(1.60|1.59)")
 nashkit_test_example(batch_queue EXPECT "after 24 evaluations, of which [1-9] failed" "objectives .*observed")
 nashkit_test_example(circuit_filter OPTIONS --evaluations 6 EXPECT "after 6 evaluations$" "utopia .*gain at 100 kHz [(]dB[)] = -[45]")

@@ -42,6 +42,23 @@ struct SignedError {
   double upper = 0;  ///< The 97.5% quantile; `infinity` if the data are insufficient.
 };
 
+/// A finite result that the models do not use.
+struct ExcludedResult {
+  Index id = 0;          ///< The trial's.
+  Vector point{};        ///< Where the simulator ran.
+  Vector outputs{};      ///< As the simulator gave them.
+  std::string reason{};  ///< Why it is excluded.
+};
+
+/// A player's predicted objective if one of its variables moves away from the answer.
+struct DeviationCurve {
+  Index player = 0;     ///< It is also the index of the objective.
+  Index variable = 0;   ///< The coordinate of `SearchResult::point` that moves.
+  Vector values{};      ///< Of the variable, in ascending order.
+  Vector objectives{};  ///< The prediction at each.
+  Vector deviations{};  ///< Its standard deviation.
+};
+
 /// The recommended solution of a search, its uncertainty, and the evaluations so far.
 struct SearchResult {
   Vector point{};                   ///< Empty until an evaluation has succeeded.
@@ -90,6 +107,16 @@ struct SearchResult {
   /// objective's units.
   double exploitability = 0;
   double exploitability_bound = 0;  ///< Its 95% quantile.
+
+  Vector constraint_deviations{};  ///< The posterior standard deviations of `constraints`.
+  Matrix pareto_deviations{};      ///< Those of `pareto_objectives`.
+  /// The failure codes, and under `Noise::none` the results that a repeat contradicts.
+  std::vector<ExcludedResult> excluded_results{};
+  std::vector<double> targets{};                   ///< `SearchOptions::targets`.
+  std::vector<DeviationCurve> deviation_curves{};  ///< For Nash: one for each variable.
+  /// The counts and the uncertainty at each step of this `Search` that estimated it, and at the
+  /// end. A resumed search lacks the earlier steps.
+  std::vector<SearchProgress> history{};
 };
 
 /// A summary of the result for display.

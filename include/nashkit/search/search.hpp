@@ -41,12 +41,14 @@ class Search {
   [[nodiscard]] std::vector<Trial> ask(Index count);
 
   /// The outputs of a pending trial, with their noise variances if known. An output that is not
-  /// finite makes the trial a failure. Every exception quotes the result, and one that only
-  /// disagrees with the names in `objectives` is recorded first.
+  /// finite makes the trial a failure, though the models use the other outputs. Every exception
+  /// quotes the result, and one that only disagrees with the names in `objectives` is recorded
+  /// first.
   void tell(Index id, VectorView outputs, VectorView noise_variances = Vector{});
 
   /// A result from elsewhere. It counts toward the budget and the initial design. At the exact
-  /// point of a pending trial, it is that trial's result.
+  /// point of a pending trial, it is that trial's result. Otherwise an output of NaN is missing,
+  /// and no failure.
   void tell(VectorView point, VectorView outputs, VectorView noise_variances = Vector{});
 
   /// Results from elsewhere, one to a row. All are recorded or none, also if the process dies.

@@ -25,30 +25,39 @@ inline double get_typical_log_scale(Index dimension) {
   return std::log(0.5 * std::sqrt(static_cast<double>(dimension)));
 }
 
-/// Minus the log prior of the `Likelihood`'s parameters; adds its gradient. The log length scales
+/// Adds minus the log prior of the `log_scales` to `penalty`, and its gradient to `gradient`. They
 /// have a normal mean and Student deviations from it, so that few observations give similar scales,
-/// and many can show that a variable is inactive. The prior on the noise weakly favours zero.
-inline double compute_prior_penalty(const VectorView& parameters, VectorRef gradient) {
-  constexpr double noise_slope = 0.15;
+/// and many can show that a variable is inactive.
+inline double add_length_scale_penalty(double penalty, const VectorView& log_scales,
+                                       VectorRef gradient) {
   constexpr double degrees_of_freedom = 4;
   constexpr double student_scale = 0.7;
   constexpr double squared_scale = degrees_of_freedom * student_scale * student_scale;
-  const Index dimension = parameters.size() - 2;
-  const double mean = parameters.head(dimension).mean();
+  const Index dimension = log_scales.size();
+  const double mean = log_scales.mean();
   const double excess = mean - get_typical_log_scale(dimension);
-  double penalty = excess * excess / 2 + noise_slope * parameters[dimension];
+  penalty += excess * excess / 2;
   double slope_sum = 0;
   for (Index j = 0; j < dimension; ++j) {
-    const double deviation = parameters[j] - mean;
+    const double deviation = log_scales[j] - mean;
     const double base = 1 + deviation * deviation / squared_scale;
     const double slope = (degrees_of_freedom + 1) / squared_scale * deviation / base;
     penalty += (degrees_of_freedom + 1) / 2 * std::log(base);
     gradient[j] += slope;
     slope_sum += slope;
   }
-  gradient.head(dimension).array() += (excess - slope_sum) / static_cast<double>(dimension);
-  gradient[dimension] += noise_slope;
+  gradient.array() += (excess - slope_sum) / static_cast<double>(dimension);
   return penalty;
+}
+
+/// Minus the log prior of the `Likelihood`'s parameters; adds its gradient. The prior on the noise
+/// weakly favours zero.
+inline double compute_prior_penalty(const VectorView& parameters, VectorRef gradient) {
+  constexpr double noise_slope = 0.15;
+  const Index dimension = parameters.size() - 2;
+  gradient[dimension] += noise_slope;
+  return add_length_scale_penalty(noise_slope * parameters[dimension], parameters.head(dimension),
+                                  gradient.head(dimension));
 }
 
 inline Vector resolve_widths(const Observations& data, const FitOptions& options) {

@@ -34,6 +34,18 @@ class Likelihood {
     data_.repeat_count = use_repeats ? data_.repeat_count : 0;
   }
 
+  /// With `unit` in place of s, and the variance never profiled, so that it can have a prior.
+  Likelihood(PooledObservations data, AnyKernel kernel, Vector widths, double unit)
+      : data_{std::move(data)},
+        kernel_{std::move(kernel)},
+        widths_{std::move(widths)},
+        unit_{unit},
+        is_variance_profiled_{false} {
+    data_.values /= unit_;
+    data_.known_noise /= unit_ * unit_;
+    data_.scatter /= unit_ * unit_;
+  }
+
   [[nodiscard]] Index dimension() const { return widths_.size(); }
 
   /// With W = (C^-1 - C^-1 e e' C^-1 / variance) / 2, each derivative is the sum of W dC.

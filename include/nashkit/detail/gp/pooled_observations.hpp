@@ -19,7 +19,9 @@ inline double compute_spread(const Vector& values) {
     constexpr double relative_spread = 1e-12;
     return relative_spread * (values[0] == 0 ? 1 : std::abs(values[0]));
   }
-  return std::sqrt((values.array() - values.mean()).square().mean());
+  // A power of two changes no digit, and keeps the squares of extreme values in range.
+  const double unit = std::ldexp(1, std::ilogb(values.cwiseAbs().maxCoeff()));
+  return unit * std::sqrt(((values.array() - values.mean()) / unit).square().mean());
 }
 
 /// The sets of equal rows, in the order of their first rows. It takes quadratic time, which is

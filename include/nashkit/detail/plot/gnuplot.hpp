@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <nashkit/core/types.hpp>
@@ -15,13 +16,28 @@
 
 namespace nashkit::detail {
 
-/// A gnuplot string in which nothing is substituted or run.
+/// A gnuplot string in which nothing is substituted or run. Octal escapes replace ASCII characters,
+/// since gnuplot misreads a single-quoted string that starts with a quote.
 inline std::string quote_for_gnuplot(std::string_view text) {
-  std::string quoted = "'";
-  for (const char letter : text) {
-    quoted.append(letter == '\'' ? 2 : 1, static_cast<unsigned char>(letter) < ' ' ? ' ' : letter);
+  constexpr unsigned char first_non_ascii = 0x80;
+  std::string quoted = "\"";
+  for (const unsigned char letter : text) {
+    if (letter >= first_non_ascii) {
+      quoted += static_cast<char>(letter);
+    } else {
+      quoted += fmt::format("\\{:03o}", std::max<unsigned char>(letter, ' '));
+    }
   }
-  return quoted + "'";
+  return quoted + '"';
+}
+
+/// The same for the label of a tick, which gnuplot reads as a format.
+inline std::string quote_tick_label(std::string_view text) {
+  std::string format;
+  for (const char letter : text) {
+    format.append(letter == '%' ? 2 : 1, letter);
+  }
+  return quote_for_gnuplot(format);
 }
 
 /// An inline data block with a line for each row.

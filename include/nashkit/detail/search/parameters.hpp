@@ -17,15 +17,15 @@ struct FinalTrials {
 
 /// A share is the fraction of the steps on which `Planner` offers the trial to that policy.
 struct PlannerParameters {
-  double repeat_share = 1;
+  double noise_test_share = 1;
   double confirmation_share = 1;
   double feasibility_share = 0.5;
+  double floor_bisection_share = 0.25;
   double tie_test_share = 0.5;
   double extreme_point_share = 0.5;
   double front_exploration_share = 0.5;
   double constraint_test_share = 1;
-  /// Models of fewer results often mistake their own error for noise.
-  Index least_count_for_repeat = 18;
+
   /// These trials may confirm the answer.
   FinalTrials final_trials{.budget_divisor = 16, .least_count = 1, .max_count = 3};
   FinalTrials final_trials_after_failure{.budget_divisor = 8, .least_count = 2, .max_count = 6};
@@ -48,6 +48,8 @@ struct FrontCheckParameters {
   double max_tie_test_gap = 0.1;
   /// A pending trial covers the candidates within this distance.
   double pending_radius = 0.1;
+  /// A bisection toward the edge of a floor ends at this share of the objective's range.
+  double bisection_tolerance = 0.02;
 };
 
 struct CriterionParameters {
@@ -65,13 +67,60 @@ struct CriterionParameters {
   double least_sur_log_range = 1e-3;
 };
 
+/// The model of the mean of a noisy output.
+struct MeanModelParameters {
+  /// The hyperparameters, the mean and the noise are each updated this many times.
+  Index round_count = 3;
+  double identity_link_log_prior = -1.5;
+  double log_inputs_log_prior = -5;
+  double least_length_scale = 0.03;
+  double max_length_scale = 100;
+  /// The log variance of the process is normal, with these deviations below and above its median.
+  double lower_variance_prior_deviation = 1;
+  double upper_variance_prior_deviation = 2.5;
+  double typical_logit_variance = 4;
+  /// Under the logarithmic link the variance is a power of the mean, with a prior mode of 1.
+  std::array<double, 5> variance_powers{0, 0.5, 1, 1.5, 2};
+  double power_prior_deviation = 0.7;
+  bool uses_dispersion_process = true;
+  double dispersion_process_variance = 2;
+  double dispersion_process_log_prior = -1;
+  /// This bounds the variance of a reported variance, relative to its square.
+  double least_square_variance = 0.05;
+  /// Against the scatter of repeats, reported variances have the weight of this many readings.
+  double reported_variance_prior_count = 4;
+};
+
+/// The repeats that decide whether an output is noisy.
+struct NoiseTestParameters {
+  /// Models of fewer results often mistake their own error for noise.
+  Index least_result_count = 18;
+  /// An output is exact once noise would have given its equal repeats with this probability.
+  double significance = 0.02;
+  /// A noisy reading with few possible values recurs with at most this probability.
+  double max_coincidence = 0.6;
+  /// In a finite game, an output has few possible values if this share of the points are ties.
+  double least_tie_share = 0.2;
+  /// Until repeats decide, an output is noisy if its fitted noise is this share of its variance.
+  double least_noise_share = 0.02;
+  /// A reading is anomalous if it is this many standard deviations of the other readings away from
+  /// both their median and its leave-one-out prediction.
+  double least_anomaly_score = 1.5;
+  /// Anomalous readings are repeated until the simulator has reproduced this many points.
+  Index confirmation_count = 2;
+};
+
 struct ModelParameters {
+  MeanModelParameters mean;
+  NoiseTestParameters noise_test;
   bool uses_squared_exponential = true;
   bool uses_log_inputs = true;
   bool uses_log_outputs = true;
   bool uses_polynomials = true;
   bool uses_rough_kernel = true;
   double squared_exponential_log_prior = -1;
+  /// That kernel's length scales start at this multiple of the Matern kernel's.
+  double squared_exponential_scale_ratio = 0.6;
   double log_inputs_log_prior = -2;
   double log_output_log_prior = -2;
   /// These two are subtracted from the log posterior once for each observation.
@@ -120,6 +169,11 @@ struct FailureParameters {
   double safe_probability = 0.99;
   double safe_distance = 0.1;
   double safe_distance_ratio = 100;
+  /// After this many failures without a success, the centre of the space is tried.
+  Index failure_count_for_center = 3;
+  /// While most trials fail, the next lies about this fraction of the way from the successes to the
+  /// nearest failure.
+  double local_radius_ratio = 0.4;
 };
 
 /// As `generate_offspring` takes them.
@@ -161,7 +215,9 @@ struct RefinementParameters {
 
 struct CandidateParameters {
   float dominance_tolerance_scale = 1;
+
   bool uses_corner_readings = true;
+  bool uses_floor_readings = true;
   bool uses_anchors = true;
   bool uses_anchor_restarts = true;
   bool uses_partial_moves = true;
@@ -239,6 +295,15 @@ struct MixedParameters {
   double variance_weight = 1e-6;
   /// A table is rough if one value makes up 1 / `tie_divisor` of its readings.
   Index tie_divisor = 3;
+  /// A strategy that has never succeeded is no deviation after this many failures.
+  Index conclusive_failure_count = 3;
+  /// Against the scatter of an entry's readings, the noise model has the weight of this many.
+  double noise_prior_count = 3;
+  /// The part of an entry's squared error beyond this many noise variances is its own effect.
+  double significant_squared_error = 4;
+  /// In a table with many ties, the effects and the noise each have at least this share of the
+  /// readings' variance.
+  double tied_variance_share = 0.5;
 };
 
 /// An exact reading replaces a predicted answer if its expected gap is within these margins.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <iterator>
 #include <memory>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
@@ -11,11 +12,13 @@
 #include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/search/acquisition/answer_checks.hpp>
 #include <nashkit/detail/search/acquisition/context_impl.hpp>
+#include <nashkit/detail/search/acquisition/floor_bisection.hpp>
 #include <nashkit/detail/search/acquisition/front_check.hpp>
 #include <nashkit/detail/search/acquisition/point_selection.hpp>
+#include <nashkit/detail/search/acquisition/success_search.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
+#include <nashkit/detail/search/models/noise_test.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
-#include <nashkit/detail/search/models/repeat_selection.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/parameters.hpp>
@@ -31,6 +34,7 @@
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/search/acquisition/context.hpp>
 #include <nashkit/search/options.hpp>
+#include <nashkit/search/result.hpp>
 #include <numbers>
 #include <optional>
 #include <utility>
@@ -50,12 +54,14 @@ class Planner {
     const PlannerParameters& parameters = problem_->parameters.planner;
     // clang-format off
     const std::array policies{
+        Policy{Input::space,      1,                                  &Planner::choose_likely_success},
         Policy{Input::space,      1,                                  &Planner::choose_design_point},
-        Policy{Input::surrogate,  parameters.repeat_share,            &Planner::choose_repeat},
+        Policy{Input::surrogate,  parameters.noise_test_share,        &Planner::choose_noise_test},
         Policy{Input::surrogate,  1,                                  &Planner::choose_mixed_deviation},
         Policy{Input::answer,     parameters.confirmation_share,      &Planner::choose_confirmation},
         Policy{Input::candidates, parameters.feasibility_share,       &Planner::choose_feasible_point},
         Policy{Input::candidates, 1,                                  &Planner::choose_likely_feasible_point},
+        Policy{Input::front,      parameters.floor_bisection_share,   &Planner::choose_floor_bisection},
         Policy{Input::front,      parameters.tie_test_share,          &Planner::choose_tie_test},
         Policy{Input::front,      parameters.extreme_point_share,     &Planner::choose_extreme_point},
         Policy{Input::front,      parameters.front_exploration_share, &Planner::choose_unexplored_front_point},
@@ -68,11 +74,19 @@ class Planner {
       if (is_scheduled(step_index, policy.share, std::numbers::phi) &&
           prepare_input(policy.input, step)) {
         if (std::optional<Vector> point = (this->*policy.choose)(step)) {
+          if (policy.input >= Input::surrogate) {
+            record_uncertainty(step);
+          }
           return *std::move(point);
         }
       }
     }
     return choose_space_filling_point();
+  }
+
+  /// The uncertainties that the steps so far estimated on their way. No trial depends on them.
+  [[nodiscard]] const std::vector<SearchProgress>& get_progress_log() const {
+    return progress_log_;
   }
 
  private:
@@ -99,6 +113,29 @@ class Planner {
     double share;  ///< Of the steps after the initial design, on which it is offered the trial.
     std::optional<Vector> (Planner::*choose)(const Step&);
   };
+
+  /// It records the first step for each number of results, which has the fewest pending trials.
+  void record_uncertainty(const Step& step) {
+    const Index count = std::ssize(history_->get_finished_ids());
+    if (!progress_log_.empty() && progress_log_.back().evaluations >= count) {
+      return;
+    }
+    SearchProgress progress{.evaluations = count,
+                            .failures = cache_->get_training_data().failed.rows(),
+                            .budget = problem_->options.evaluations};
+    if (const DirectEstimate* direct = cache_->get_direct_estimate()) {
+      progress.uncertainty = direct->get_uncertainty();
+    } else if (step.estimate != nullptr &&
+               !step.estimate->get_candidates().solution_candidate_rows.empty()) {
+      const SolutionPosterior& posterior = step.get_posterior();
+      progress.uncertainty =
+          Recommendation{*step.surrogate, posterior, *problem_->strategy}.estimate_uncertainty(
+              posterior.answer);
+    } else {
+      return;
+    }
+    progress_log_.push_back(progress);
+  }
 
   /// Computes `input` if it is missing, and returns whether it exists.
   bool prepare_input(Input input, Step& step) {
@@ -140,6 +177,29 @@ class Planner {
     return step.front != nullptr;
   }
 
+  /// While failures or missing outputs leave too few complete results for a model.
+  std::optional<Vector> choose_likely_success(const Step& /*step*/) {
+    const TrainingData& data = cache_->get_training_data();
+    const FailureParameters& parameters = problem_->parameters.failures;
+    const Index failure_count = data.failed.rows();
+    const bool lacks_outputs = data.incomplete_count > 0;
+    const bool is_failing =
+        failure_count >= parameters.failure_count_for_center && failure_count > data.size();
+    if (data.size() > problem_->space.get_input_count() + 1 || !(lacks_outputs || is_failing)) {
+      return std::nullopt;
+    }
+    const SuccessSearch search{problem_->space, *history_};
+    if (std::optional<Vector> center = search.choose_center(); center && data.size() == 0) {
+      return center;
+    }
+    const Random random{problem_->options.seed, 'u', history_->get_next_id()};
+    if (is_failing && data.size() > 0) {
+      return search.choose_point_near_successes(data, parameters, random);
+    }
+    return history_->size() < problem_->get_initial_count() ? std::nullopt
+                                                            : search.choose_uniform_point(random);
+  }
+
   std::optional<Vector> choose_design_point(const Step& /*step*/) {
     if (history_->size() >= problem_->get_initial_count()) {
       return std::nullopt;
@@ -156,22 +216,25 @@ class Planner {
                : std::nullopt;
   }
 
-  /// Early models often take their own error for noise, so a repeat waits for more results.
-  std::optional<Vector> choose_repeat(const Step& /*step*/) {
+  /// One repeat at a time, since each may settle the question.
+  std::optional<Vector> choose_noise_test(const Step& /*step*/) {
     const TrainingData& data = cache_->get_training_data();
-    if (data.size() < std::max(problem_->get_least_tested_count(),
-                               problem_->parameters.planner.least_count_for_repeat)) {
+    if (std::ranges::any_of(history_->list_pending_points(), [&](const Vector& point) {
+          return count_trials(compute_point_key(point)) > 1;
+        })) {
       return std::nullopt;
     }
-    const std::optional<Index> row = select_repeat(cache_->get_surrogate());
-    if (!row ||
-        std::ranges::any_of(
-            history_->list_pending_points(),
-            [&](const Vector& point) { return data.row_of.contains(compute_point_key(point)); }) ||
-        cache_->get_surrogate().has_failed_at(compute_row_key(data.points, *row))) {
+    if (const Vector& point = data.untested_code_point;
+        point.size() > 0 && problem_->space.contains(point) &&
+        count_trials(compute_point_key(point)) == 1) {
+      return point;
+    }
+    if (data.size() < problem_->get_noise_test_count()) {
       return std::nullopt;
     }
-    return get_row(data.points, *row);
+    return select_noise_test(cache_->get_surrogate()).transform([&](Index row) {
+      return get_row(data.points, row);
+    });
   }
 
   std::optional<Vector> choose_mixed_deviation(const Step& /*step*/) {
@@ -242,6 +305,10 @@ class Planner {
                        problem_->parameters.planner.max_violation_probability
                ? choose_feasible_point(step)
                : std::nullopt;
+  }
+
+  std::optional<Vector> choose_floor_bisection(const Step& step) {
+    return find_floor_bisection(*step.surrogate, step.get_posterior(), *history_);
   }
 
   std::optional<Vector> choose_tie_test(const Step& step) {
@@ -323,6 +390,7 @@ class Planner {
   PosteriorCache* cache_;
   ThreadPool* threads_;
   Matrix design_;
+  std::vector<SearchProgress> progress_log_;
 };
 
 }  // namespace nashkit::detail

@@ -48,7 +48,7 @@ class PosteriorCache {
     if (!training_data_) {
       training_data_ =
           std::make_unique<const TrainingData>(*history_, problem_->space.get_dimension(),
-                                               problem_->get_default_noise(), get_output_map());
+                                               problem_->get_noise_declaration(), get_output_map());
     }
     return *training_data_;
   }
@@ -58,7 +58,8 @@ class PosteriorCache {
     if (!surrogate_) {
       surrogate_ = std::make_unique<const SurrogateModel>(
           problem_->space, get_training_data(), get_output_map().get_constraint_count(),
-          problem_->options.targets, problem_->parameters, hyperparameters_, *threads_);
+          problem_->options.targets, problem_->get_noise_model_count(), problem_->parameters,
+          hyperparameters_, *threads_);
     }
     return *surrogate_;
   }

@@ -55,6 +55,10 @@ NASHKIT_INLINE std::string to_string(const SearchResult& result) {
     add_line("constraints", detail::format_named_values(result.constraints,
                                                         map.list_names(/*of_constraints=*/true)));
   }
+  if (result.constraint_deviations.size() > 0 && !result.observed) {
+    add_line("deviations", detail::format_named_values(result.constraint_deviations,
+                                                       map.list_names(/*of_constraints=*/true)));
+  }
   add_outputs("utopia", result.utopia);
   add_outputs("disagreement", result.disagreement);
   add_outputs("benefits", result.benefit_ratios);
@@ -63,6 +67,15 @@ NASHKIT_INLINE std::string to_string(const SearchResult& result) {
                                          result.exploitability, result.exploitability_bound));
   }
   add_line("uncertainty", fmt::format("{:.2g}", result.uncertainty));
+  constexpr Index max_exclusions = 5;
+  for (Index k = 0; k < std::min(std::ssize(result.excluded_results), max_exclusions); ++k) {
+    const ExcludedResult& excluded = result.excluded_results[k];
+    add_line("excluded", fmt::format("trial {} with {}: {}", excluded.id,
+                                     to_string(excluded.outputs), excluded.reason));
+  }
+  if (std::ssize(result.excluded_results) > max_exclusions) {
+    add_line("excluded", fmt::format("{} results in all", result.excluded_results.size()));
+  }
   constexpr Index max_equilibria = 20;
   for (Index k = 0; k < std::min(std::ssize(result.equilibria), max_equilibria); ++k) {
     add_line("equilibrium",

@@ -187,7 +187,10 @@ NASHKIT_INLINE SearchResult Search::result() const {
       .output_goals = map.get_outputs(),
       .variable_labels = state_->store.get_layout().labels,
       .loaded_evaluations = std::min(state_->store.get_loaded_count(),
-                                     std::ssize(state_->history.get_finished_ids()))};
+                                     std::ssize(state_->history.get_finished_ids())),
+      .excluded_results = data.excluded,
+      .targets = options().targets,
+      .history = state_->planner.get_progress_log()};
   Status final_status = Status::infeasible;
   if (const detail::DirectEstimate* direct = state_->cache.get_direct_estimate()) {
     direct->write_answer(result);
@@ -200,8 +203,16 @@ NASHKIT_INLINE SearchResult Search::result() const {
   if (result.status != Status::running) {
     result.status = final_status;
   }
+  std::erase_if(result.history,
+                [&](const SearchProgress& step) { return step.evaluations >= result.evaluations; });
+  result.history.push_back({.evaluations = result.evaluations,
+                            .failures = result.failures,
+                            .budget = options().evaluations,
+                            .uncertainty = result.uncertainty});
   result.message = detail::describe_status(result, options(), map) +
-                   detail::describe_empty_range(result, map) + state_->store.get_notice();
+                   detail::describe_empty_range(result, map) +
+                   detail::describe_incomplete_results(data.incomplete_count) + data.noise_notice +
+                   state_->store.get_notice();
   detail::convert_to_user(map, data, result);
   return result;
 }

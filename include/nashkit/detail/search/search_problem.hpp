@@ -12,6 +12,7 @@
 #include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/search/journal/csv.hpp>
 #include <nashkit/detail/search/limits.hpp>
+#include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/output_map.hpp>
 #include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>  // IWYU pragma: keep
@@ -28,8 +29,8 @@
 
 namespace nashkit::detail {
 
-/// The validated arguments of a search. Only the results that are loaded or told change it: they
-/// may raise the budget, and extend the fixed axes of the space.
+/// The validated arguments of a search. The results that are loaded or told may raise the budget,
+/// and extend the fixed axes of the space.
 struct SearchProblem {
   SearchProblem(const Space& user_space, const Solution& solution, SearchOptions user_options,
                 const SearchParameters& search_parameters)
@@ -67,12 +68,29 @@ struct SearchProblem {
     return get_initial_count() + space.get_input_count() + 2;
   }
 
-  /// As `TrainingData` takes it.
-  [[nodiscard]] Vector get_default_noise() const {
-    if (options.noise_variances.empty()) {
-      return Vector::Constant(1, options.noise == Noise::none ? 0 : not_a_number);
+  /// The number of results from which repeats test whether the outputs are noisy.
+  [[nodiscard]] Index get_noise_test_count() const {
+    if (options.noise == Noise::none) {
+      return get_least_tested_count();  // only anomalous readings are repeated
     }
-    return to_vector(options.noise_variances);
+    return std::max(get_least_tested_count(), parameters.model.noise_test.least_result_count);
+  }
+
+  /// The same for the default initial design. From this many results on, a large fitted noise is
+  /// taken for real until repeats show otherwise.
+  [[nodiscard]] Index get_noise_model_count() const {
+    const Index default_count = space.get_dimension() + 2 * space.get_input_count() + 4;
+    return std::min(get_noise_test_count(),
+                    std::max(default_count, parameters.model.noise_test.least_result_count));
+  }
+
+  [[nodiscard]] NoiseDeclaration get_noise_declaration() const {
+    const bool is_deterministic = options.noise == Noise::none;
+    return {.variances = options.noise_variances.empty()
+                             ? Vector{{is_deterministic ? 0 : not_a_number}}
+                             : to_vector(options.noise_variances),
+            .is_deterministic = is_deterministic,
+            .takes_seed = takes_seed && !is_deterministic};
   }
 
   void check_output_count(Index outputs) const {
@@ -147,6 +165,7 @@ struct SearchProblem {
   SearchParameters parameters;
   SearchSpace space;
   std::shared_ptr<const SolutionStrategy> strategy;
+  bool takes_seed = false;  ///< The simulator does, as far as is known.
 
  private:
   /// Names are compared as the journal writes them.

@@ -49,11 +49,22 @@ inline std::string describe_empty_range(const SearchResult& result, const Output
   return "";
 }
 
+inline std::string describe_incomplete_results(Index count) {
+  return count == 0 ? ""
+                    : fmt::format(
+                          " An output is missing in {} of the results, which inform only the "
+                          "models of their other outputs.",
+                          count);
+}
+
 /// From the other fields of `result`.
 inline std::string describe_status(const SearchResult& result, const SearchOptions& options,
                                    const OutputMap& map) {
+  if (result.evaluations == 0) {
+    return "No evaluation has finished.";
+  }
   if (result.point.size() == 0) {
-    return result.failures == 0 ? "No evaluation has finished."
+    return result.failures == 0 ? "No evaluation has given all outputs."
                                 : fmt::format(
                                       "No point of the space has run; {} evaluations failed. Check "
                                       "the simulator and the bounds.",

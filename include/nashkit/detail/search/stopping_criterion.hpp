@@ -32,7 +32,9 @@ class StoppingCriterion {
     if (!problem_->space.is_enumerated() || history_->size() < count_distinct_points()) {
       return false;
     }
-    return !find_furthest_point(problem_->space, *history_) && are_observations_exact();
+    return !find_furthest_point(problem_->space, *history_) && are_observations_exact() &&
+           (!cache_->get_training_data().is_stochastic || cache_->get_training_data().size() == 0 ||
+            cache_->get_surrogate().is_exact());
   }
 
   /// The uncertainty is within the tolerance, and the claim rests on evaluations: those of the ends
@@ -42,11 +44,12 @@ class StoppingCriterion {
     const double tolerance = problem_->options.tolerance;
     const TrainingData& data = cache_->get_training_data();
     if (!(tolerance > 0 && data.size() >= problem_->get_least_tested_count() &&
-          cache_->estimate_uncertainty() <= tolerance)) {
+          cache_->estimate_uncertainty() <= tolerance) ||
+        cache_->get_surrogate().needs_repeats()) {
       return false;
     }
-    if (cache_->get_direct_estimate() != nullptr) {
-      return true;
+    if (const DirectEstimate* direct = cache_->get_direct_estimate()) {
+      return direct->is_tested();
     }
     const SurrogateModel& surrogate = cache_->get_surrogate();
     const SolutionPosterior& posterior = cache_->get_estimate().get_posterior();
@@ -72,9 +75,13 @@ class StoppingCriterion {
  private:
   bool are_observations_exact() {
     const TrainingData& data = cache_->get_training_data();
-    const Rows rows = make_row_range(data.size());
-    for (Index output = 0; output < data.outputs.cols() && !rows.empty(); ++output) {
-      const OutputData readings{problem_->space, data, output, rows, std::nullopt};
+
+    for (Index output = 0; output < data.outputs.cols() && data.size() > 0; ++output) {
+      const OutputData readings{{.space = &problem_->space,
+                                 .parameters = &problem_->parameters.model,
+                                 .training_data = &data,
+                                 .output = output,
+                                 .count = data.size()}};
       if (readings.has_known_noise ||
           (readings.is_noise_unknown && readings.repeats != RepeatEvidence::exact)) {
         return false;

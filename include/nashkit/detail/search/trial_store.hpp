@@ -24,6 +24,7 @@
 #include <nashkit/detail/search/journal/rounding_check.hpp>
 #include <nashkit/detail/search/journal/writer.hpp>
 #include <nashkit/detail/search/limits.hpp>
+#include <nashkit/detail/search/partial_results.hpp>
 #include <nashkit/detail/search/posterior_cache.hpp>
 #include <nashkit/detail/search/search_problem.hpp>
 #include <nashkit/detail/search/space/nearly_equal.hpp>
@@ -145,18 +146,26 @@ class TrialStore {
             .point = std::move(point)};
   }
 
-  /// The result of a trial, which is a failure if an output is not finite.
+  /// The result of a trial, which is a failure if an output is not finite. A failure keeps its
+  /// other outputs for the models. A result from elsewhere may lack outputs without being a
+  /// failure.
   [[nodiscard]] JournalEntry complete_entry(const JournalEntry& trial, Vector outputs, Vector noise,
                                             std::string note = {}) const {
-    JournalEntry entry{
-        .event = TrialEvent::done, .id = trial.id, .seed = trial.seed, .point = trial.point};
-    if (all_finite(outputs)) {
-      entry.outputs = std::move(outputs);
-      entry.noise = std::move(noise);
-      entry.note = std::move(note);
-    } else {
+    JournalEntry entry{.event = TrialEvent::done,
+                       .id = trial.id,
+                       .seed = trial.seed,
+                       .point = trial.point,
+                       .outputs = std::move(outputs),
+                       .noise = std::move(noise),
+                       .note = std::move(note)};
+    clear_unused_variances(entry);
+    if (!all_finite(entry.outputs) &&
+        (history_->get_trials().contains(trial.id) || !is_partial_result(entry.outputs))) {
       entry.event = TrialEvent::failed;
-      entry.note = fmt::format("outputs not finite: {}", to_string(outputs));
+      entry.note = fmt::format("outputs not finite: {}", to_string(entry.outputs));
+      if (!has_usable_outputs(entry, history_->get_output_count())) {
+        entry.outputs = entry.noise = {};
+      }
     }
     problem_->check_entry(entry, history_->get_output_count());
     return entry;
@@ -180,6 +189,12 @@ class TrialStore {
                                         format_exactly(outputs),
                                         is_recorded ? "recorded" : "not recorded")};
     }
+  }
+
+  /// From now on, the simulator is known to take a seed.
+  void declare_stochastic() {
+    problem_->takes_seed = true;
+    cache_->invalidate();
   }
 
   void check_capacity(Index new_trial_count) const {
@@ -241,6 +256,7 @@ class TrialStore {
     std::vector<JournalEntry> entries;
     for (journal::Line& line : journal::read_import(path, layout_)) {
       JournalEntry& entry = line.entry;
+      clear_unused_variances(entry);
       try {
         problem_->check_entry(entry, history_->get_output_count());
         problem_->check_name_count(entry.outputs.size());
@@ -262,6 +278,9 @@ class TrialStore {
       entry.seed = entry.seed == 0 ? make_entry(entry.id, {}).seed : entry.seed;
       entry.note = entry.event == TrialEvent::done ? "imported from " + path.filename().string()
                                                    : entry.note;
+      if (entry.event == TrialEvent::failed) {
+        entry.outputs = entry.noise = {};
+      }
       entry.start = 0;
       entries.push_back(std::move(entry));
     }
@@ -288,6 +307,7 @@ class TrialStore {
     entry.start =
         is_numbered ? history_->get_start_count(id) + (event == TrialEvent::asked ? 1 : 0) : 0;
     entry.event = event;
+    entry.outputs = entry.noise = {};
     entry.note = std::move(note);
     return entry;
   }

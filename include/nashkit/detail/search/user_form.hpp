@@ -27,6 +27,9 @@ inline void convert_to_user(const OutputMap& map, const TrainingData& data, Sear
   for (Matrix* values : {&result.cloud, &result.pareto_objectives, &result.evaluated_objectives}) {
     map.convert_to_user(*values);
   }
+  for (DeviationCurve& curve : result.deviation_curves) {
+    curve.objectives *= map.get_sign(curve.player);
+  }
   for (Equilibrium& equilibrium : result.equilibria) {
     map.convert_to_user(equilibrium.objectives);
   }

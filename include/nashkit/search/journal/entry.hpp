@@ -28,7 +28,7 @@ struct JournalEntry {
   Index id = 0;                          ///< `Trial::id`, the same in all entries of one trial.
   std::uint64_t seed = 0;                ///< `Trial::seed`.
   Vector point{};                        ///< `Trial::point`.
-  Vector outputs{};                      ///< As the simulator gave them; only when `done`.
+  Vector outputs{};                      ///< As the simulator gave them; NaN if one is missing.
   Vector noise{};                        ///< The outputs' variances, if they were given.
   std::string note{};                    ///< Why the trial failed.
   /// Which start of the trial an `asked` entry begins or a `retry` entry ends, counted from 1. It

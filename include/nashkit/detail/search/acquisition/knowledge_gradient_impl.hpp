@@ -27,7 +27,7 @@ inline Vector score_variance_reduction(const SurrogateModel& surrogate,
   Vector scores = Vector::Zero(posterior.set.size());
   for (const OutputPaths& paths : posterior.samples.get_outputs()) {
     const Eigen::ArrayXd variances = paths.compute_variances().cast<double>();
-    scores.array() += variances.square() / (variances + paths.noise_variance);
+    scores.array() += variances.square() / (variances + paths.noise_variances.cast<double>());
   }
   const Index row = posterior.set.solution_candidate_rows[posterior.incumbent];
   if (surrogate.get_space().is_finite() &&
@@ -69,7 +69,7 @@ inline Vector score_challengers(const SolutionPosterior& posterior, Index max_ch
     add_product<float>(covariances, paths.departures, odd_parts, 1);
     const Eigen::ArrayXf variances =
         paths.departures.rowwise().squaredNorm() / static_cast<float>(half);
-    explained += covariances.array().square().colwise() / (variances + paths.noise_variance);
+    explained += covariances.array().square().colwise() / (variances + paths.noise_variances);
   }
   return Matrix{explained.sqrt().cast<double>()} * weights;
 }

@@ -41,13 +41,18 @@ class CandidatePool {
                     .anchors = std::vector<Rows>(surrogate.get_space().is_enumerated() ||
                                                          !get_parameters().uses_anchors
                                                      ? 0
-                                                     : surrogate.get_objective_count())},
+                                                     : surrogate.get_objective_count()),
+                    .floor_readings = std::vector<Rows>(surrogate.get_objective_count())},
         fields_(0, wave_count),
         frequencies_(wave_count, points_.cols()),
         phases_(wave_count),
         mixture_(wave_count, wave_count) {
     for (Index k = 0; k < surrogate.get_objective_count(); ++k) {
       confidence_.ranges[k] = surrogate.get_traits(k).efficient_range;
+      if (surrogate.get_traits(k).is_noisy) {
+        confidence_.is_noisy.resize(surrogate.get_objective_count());
+        confidence_.is_noisy[k] = 1;
+      }
     }
     // The posterior's errors change sign at about the spacing of the observations.
     const auto dimension = static_cast<double>(points_.cols());
@@ -76,6 +81,10 @@ class CandidatePool {
   [[nodiscard]] const RowConfidence& get_confidence() const { return confidence_; }
 
   void add_best_corner(Index row) { confidence_.best_corners.push_back(row); }
+
+  void add_floor_reading(Index objective, Index row) {
+    confidence_.floor_readings[objective].push_back(row);
+  }
 
   void add_anchor(Index objective, Index row) {
     if (Rows& rows = confidence_.anchors[objective]; !std::ranges::contains(rows, row)) {

@@ -94,10 +94,14 @@ struct CandidateSet {
                    .ranges = pool.get_confidence().ranges,
                    .relative_deviations =
                        take_rows(pool.get_confidence().relative_deviations, selected.get_rows()),
-                   .best_corners = selected.find_indices(pool.get_confidence().best_corners)},
+                   .best_corners = selected.find_indices(pool.get_confidence().best_corners),
+                   .is_noisy = pool.get_confidence().is_noisy},
         solution_candidate_rows{selected.find_indices(candidate_rows)} {
     for (const Rows& rows : pool.get_confidence().anchors) {
       confidence.anchors.push_back(selected.find_indices(rows));
+    }
+    for (const Rows& rows : pool.get_confidence().floor_readings) {
+      confidence.floor_readings.push_back(selected.find_indices(rows));
     }
   }
 

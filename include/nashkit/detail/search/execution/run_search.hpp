@@ -22,12 +22,18 @@ TrialRunner attach_command(const Command& command, Search& search);
 TrialRunner make_command_runner(const Command& command, const Space& space,
                                 const SearchOptions& options);
 
+/// Tells the search that its simulator takes a seed.
+void declare_stochastic(Search& search);
+
 /// The runner of a search's trials. The simulator must outlive it.
 template <Simulator F>
 TrialRunner attach_simulator(F& simulator, Search& search) {
   if constexpr (std::same_as<std::remove_cv_t<F>, Command>) {
     return attach_command(simulator, search);
   } else {
+    if constexpr (TakesSeed<F>) {
+      declare_stochastic(search);
+    }
     return make_trial_runner(simulator);
   }
 }
@@ -52,4 +58,5 @@ SearchResult run_search(Search& search, TrialRunner run_trial, ErasedObserver<Se
 
 #ifndef NASHKIT_COMPILED
 #include <nashkit/detail/search/execution/run_search_impl.hpp>
+#include <nashkit/detail/search/execution/simulator_forms.hpp>
 #endif

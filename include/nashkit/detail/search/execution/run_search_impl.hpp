@@ -69,6 +69,8 @@ NASHKIT_INLINE TrialRunner attach_command(const Command& command, Search& search
   return [runner](const Trial& trial) { return runner->run(trial); };
 }
 
+NASHKIT_INLINE void declare_stochastic(Search& search) { search.get_store().declare_stochastic(); }
+
 NASHKIT_INLINE TrialRunner make_command_runner(const Command& command, const Space& space,
                                                const SearchOptions& options) {
   try {

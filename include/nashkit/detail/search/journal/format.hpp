@@ -98,7 +98,9 @@ struct Contents {
   [[nodiscard]] std::vector<JournalEntry> list_entries() const {
     std::vector<JournalEntry> entries;
     for (const Line& line : lines) {
-      if (JournalEntry& entry = entries.emplace_back(line.entry); entry.event != TrialEvent::done) {
+      if (JournalEntry& entry = entries.emplace_back(line.entry);
+          entry.event != TrialEvent::done &&
+          (entry.event != TrialEvent::failed || entry.outputs.allFinite())) {
         entry.outputs = entry.noise = Vector{};
       }
     }

@@ -21,6 +21,7 @@
 #include <nashkit/detail/search/journal/sheet.hpp>
 #include <nashkit/detail/search/limits.hpp>
 #include <nashkit/detail/search/output_map.hpp>
+#include <nashkit/detail/search/partial_results.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
 #include <nashkit/search/journal/entry.hpp>
 #include <ranges>
@@ -36,8 +37,13 @@ inline std::vector<Line> read_finished_trials(std::string_view text, const std::
                                               const JournalLayout& layout) {
   const Contents contents = Reader{text, source, &layout}.read();
   const bool is_numbered = contents.outputs == make_numbered_names(std::ssize(contents.outputs));
+  const bool lacks_outputs =
+      contents.outputs.size() < layout.outputs.size() &&
+      std::ranges::all_of(
+          contents.outputs,
+          [&](const std::string& name) { return std::ranges::contains(layout.outputs, name); });
   if (contents.has_results() && !layout.outputs.empty() && contents.outputs != layout.outputs &&
-      !is_numbered) {
+      !is_numbered && !lacks_outputs) {
     throw JournalError{fmt::format("{}: its outputs are {}, and this search's are {}{}", source,
                                    fmt::join(contents.outputs, ", "),
                                    fmt::join(layout.outputs, ", "), csv::describe_encoding(text))};
@@ -48,7 +54,10 @@ inline std::vector<Line> read_finished_trials(std::string_view text, const std::
         source, contents.other_variable)};
   }
   TrialHistory history;
-  for (const JournalEntry& entry : contents.list_entries()) {
+  for (JournalEntry& entry : contents.list_entries()) {
+    if (lacks_outputs) {
+      insert_missing_outputs(contents.outputs, layout.outputs, entry);
+    }
     history.apply(entry);
   }
   std::vector<Line> lines;
@@ -196,7 +205,8 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
       entry.point[j] = sheet.read_variable(record, columns[j], layout.get_labels(j));
     }
     if (const bool is_failed = entry.event == TrialEvent::failed;
-        is_failed || entry.outputs.size() == 0 || !all_finite(entry.outputs)) {
+        is_failed || entry.outputs.size() == 0 ||
+        !(all_finite(entry.outputs) || is_partial_result(entry.outputs))) {
       entry = {.event = TrialEvent::failed,
                .point = entry.point,
                .note = is_failed ? "imported as failed" : "outputs not finite"};

@@ -21,6 +21,7 @@
 #include <nashkit/detail/search/journal/layout.hpp>
 #include <nashkit/detail/search/journal/sheet.hpp>
 #include <nashkit/detail/search/limits.hpp>
+#include <nashkit/detail/search/partial_results.hpp>
 #include <nashkit/detail/search/space/nearly_equal.hpp>
 #include <nashkit/search/journal/entry.hpp>
 #include <optional>
@@ -190,7 +191,8 @@ class Reader {
     if (entry.event == TrialEvent::done && columns_.outputs.empty()) {
       sheet_.throw_error(record.line, "the trial is done, but the header names no output");
     }
-    if (entry.event == TrialEvent::done && (!has_outputs || !all_finite(entry.outputs))) {
+    if (entry.event == TrialEvent::done && (!has_outputs || !all_finite(entry.outputs)) &&
+        !(status == "done" && is_partial_result(entry.outputs))) {
       entry.event = TrialEvent::failed;
       entry.note = fmt::format("outputs not finite: {}{}{}", to_string(entry.outputs),
                                entry.note.empty() ? "" : "; ", entry.note);

@@ -170,7 +170,9 @@ class JournalWriter {
     require(entry.point.size() == std::ssize(layout_.variables) && all_finite(entry.point),
             "trial {} has {} variables; it needs {}, all finite", entry.id, entry.point.size(),
             layout_.variables.size());
-    const Index outputs = is_result ? std::max<Index>(std::ssize(contents_.outputs), 1) : 0;
+    const bool is_partial_failure = entry.event == TrialEvent::failed && !all_finite(entry.outputs);
+    const Index outputs =
+        is_result || is_partial_failure ? std::max<Index>(std::ssize(contents_.outputs), 1) : 0;
     require(entry.outputs.size() == outputs &&
                 (entry.noise.size() == 0 || entry.noise.size() == outputs),
             "trial {} has {} outputs and {} variances; it needs {} outputs, and as many variances "

@@ -19,11 +19,13 @@ using CostsRef = Eigen::Ref<Eigen::ArrayXf>;
 ///   cost      (y - origin) / scale, within the saturation, and squared in a calibration.
 class CostLink {
  public:
-  /// `origin` is a target, 0 for a constraint, or else the least value.
+  /// `origin` is a target, 0 for a constraint, or else the least value. It and all members are
+  /// divided by `OutputData::unit`; the arguments and results of the functions are not.
   CostLink(const OutputData& output, const OutputTransform& transform, double origin,
            bool is_squared, const ModelParameters& parameters)
       : transform_{transform},
         saturation_{output.saturation},
+        unit_{output.unit},
         origin_{origin},
         is_squared_{is_squared} {
     const Vector& values = output.data.values;
@@ -31,7 +33,7 @@ class CostLink {
     const double highest = values.maxCoeff();
     // A constant gets a scale on which its process's variance is negligible.
     scale_ = lowest == highest ? std::max(1.0, std::abs(lowest)) : compute_spread(values);
-    if (transform.side != 0) {
+    if (transform.side != 0 && !transform.is_logit()) {
       scale_ =
           std::min(scale_, parameters.max_scale_ratio * compute_typical_distance(values, lowest));
       // The exponential would give the tail of a path values out of all proportion.
@@ -42,13 +44,15 @@ class CostLink {
     }
     lowest_ = std::max(lowest_, saturation_.floor);
     highest_ = std::min(highest_, saturation_.ceiling);
-    latent_origin_ = saturation_.is_flag ? 0 : transform.to_latent(origin);
+    const double anchor = find_anchor();
+    latent_origin_ = saturation_.is_flag ? 0 : transform.to_latent(anchor);
     latent_unit_ = transform.side == 0 && !saturation_.is_flag ? scale_ : 1;
-    term_to_cost_ = transform.side * std::abs(origin - transform.pivot) / scale_;
+    term_to_cost_ = transform.side * std::abs(anchor - transform.pivot) / scale_;
+    anchor_cost_ = (anchor - origin) / scale_;
   }
 
   [[nodiscard]] bool is_squared() const { return is_squared_; }
-  [[nodiscard]] double get_scale() const { return scale_; }
+  [[nodiscard]] double get_scale() const { return scale_ * unit_; }
   [[nodiscard]] double get_latent_unit() const { return latent_unit_; }
 
   [[nodiscard]] double standardize(double latent) const {
@@ -62,6 +66,7 @@ class CostLink {
   /// The standard value whose cost is that of the reading y. A saturated one lies well beyond its
   /// limit, so that rounding cannot move it off.
   [[nodiscard]] float standardize_reading(double y) const {
+    y /= unit_;
     const float beyond =
         y <= saturation_.floor ? -1.F : static_cast<float>(y >= saturation_.ceiling);
     if (saturation_.is_flag || transform_.side * (y - transform_.pivot) < 0) {
@@ -74,6 +79,9 @@ class CostLink {
   [[nodiscard]] double to_cap(double cost) const {
     const double offset = is_squared_ ? std::sqrt(std::max(cost, 0.0)) : cost;
     const double y = std::max(origin_ + offset * scale_, saturation_.floor);
+    if (transform_.is_logit() && y >= transform_.pivot + transform_.span) {
+      return infinity;
+    }
     if (saturation_.is_flag || y >= highest_) {
       return y < highest_ ? 0 : infinity;
     }
@@ -91,9 +99,9 @@ class CostLink {
 
   [[nodiscard]] double to_output(double latent) const {
     if (saturation_.is_flag) {
-      return latent > 0 ? highest_ : lowest_;
+      return unit_ * (latent > 0 ? highest_ : lowest_);
     }
-    return std::clamp(transform_.to_output(latent), lowest_, highest_);
+    return unit_ * std::clamp(transform_.to_output(latent), lowest_, highest_);
   }
 
   [[nodiscard]] double standard_to_output(double standard) const {
@@ -149,20 +157,32 @@ class CostLink {
 
   /// What the user minimises: the output, or its squared error.
   [[nodiscard]] double to_objective(double y) const {
-    return is_squared_ ? std::pow(y - origin_, 2) : y;
+    return is_squared_ ? std::pow(y - origin_ * unit_, 2) : y;
   }
 
   [[nodiscard]] double objective_to_cost(double value) const {
-    return is_squared_ ? value / (scale_ * scale_) : (value - origin_) / scale_;
+    return is_squared_ ? value / (get_scale() * get_scale()) : (value / unit_ - origin_) / scale_;
   }
 
   [[nodiscard]] double cost_to_objective(double cost) const {
-    return is_squared_ ? cost * scale_ * scale_ : origin_ + cost * scale_;
+    return is_squared_ ? cost * get_scale() * get_scale() : unit_ * (origin_ + cost * scale_);
   }
 
  private:
   static constexpr double max_cost = 1e12;
   static constexpr float max_exponent = 40;
+
+  /// The output whose standard value is 0. It is the origin, unless that lies outside the range of
+  /// a link, as the target 0 of a count does.
+  [[nodiscard]] double find_anchor() const {
+    constexpr double relative_margin = 1e-4;
+    const double margin = relative_margin * scale_;
+    if (transform_.side != 0 && transform_.side * (origin_ - transform_.pivot) <= 0) {
+      return transform_.pivot + transform_.side * margin;
+    }
+    const double ceiling = transform_.pivot + transform_.span;
+    return transform_.is_logit() && origin_ >= ceiling ? ceiling - margin : origin_;
+  }
 
   [[nodiscard]] float to_unsquared_cost(double y) const {
     return static_cast<float>(std::clamp((y - origin_) / scale_, -max_cost, max_cost));
@@ -175,8 +195,17 @@ class CostLink {
       for (float& value : values) {
         value = value > 0 ? high : low;
       }
+    } else if (transform_.is_logit()) {
+      // With the odds multiplied by t, p - p0 = p0 (1 - p0) (t - 1) / (1 - p0 + p0 t).
+      const auto p0 = static_cast<float>(term_to_cost_ * scale_ / transform_.span);
+      values = values.min(static_cast<float>(max_cost));
+      values =
+          static_cast<float>(term_to_cost_) * (1 - p0) * (values - 1) / (1 - p0 + p0 * values) +
+          static_cast<float>(anchor_cost_);
     } else if (transform_.side != 0) {
-      values = ((values - 1) * static_cast<float>(term_to_cost_)).min(high).max(low);
+      values = ((values - 1) * static_cast<float>(term_to_cost_) + static_cast<float>(anchor_cost_))
+                   .min(high)
+                   .max(low);
     } else if (saturation_.exists()) {
       values = values.min(high).max(low);
     }
@@ -187,6 +216,7 @@ class CostLink {
 
   OutputTransform transform_;
   Saturation saturation_;
+  double unit_;
   double origin_;
   bool is_squared_;
   double scale_;
@@ -195,6 +225,7 @@ class CostLink {
   double latent_origin_;
   double latent_unit_;
   double term_to_cost_;
+  double anchor_cost_;
 };
 
 }  // namespace nashkit::detail

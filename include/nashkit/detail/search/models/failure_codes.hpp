@@ -8,6 +8,9 @@
 
 namespace nashkit::detail {
 
+/// No physical quantity is this large in the units of a simulator.
+inline constexpr double unphysical_magnitude = 1e20;
+
 /// Whether a magnitude looks typed: at most two significant digits, or only nines.
 inline bool is_round_number(double magnitude) {
   const double mantissa = magnitude / std::pow(10, std::floor(std::log10(magnitude)) - 1);
@@ -33,7 +36,7 @@ inline bool share_coordinate(const Matrix& points, const Rows& rows) {
 inline void mark_failure_codes(const Matrix& points, const Vector& values, Flags& is_code) {
   constexpr double least_code = 999;
   constexpr double least_ratio = 100;  // to the largest magnitude that is no code
-  constexpr double unphysical = 1e20;
+
   Rows remaining = make_row_range(values.size());
   while (!remaining.empty()) {
     const double code = values[*std::ranges::max_element(
@@ -44,14 +47,16 @@ inline void mark_failure_codes(const Matrix& points, const Vector& values, Flags
     double scale = 0;
     for (const Index row : remaining) {
       // Another code may have the same magnitude, or a smaller one.
-      scale = std::abs(values[row]) < unphysical ? std::max(scale, std::abs(values[row])) : scale;
+      scale = std::abs(values[row]) < unphysical_magnitude ? std::max(scale, std::abs(values[row]))
+                                                           : scale;
     }
     const double magnitude = std::abs(code);
-    if (magnitude < least_code || (magnitude < unphysical && magnitude < least_ratio * scale)) {
+    if (magnitude < least_code ||
+        (magnitude < unphysical_magnitude && magnitude < least_ratio * scale)) {
       return;
     }
     const bool is_failure =
-        magnitude >= unphysical
+        magnitude >= unphysical_magnitude
             ? is_round_number(magnitude) ||
                   (!remaining.empty() && magnitude > 1e10 * scale && scale > 0)
             : scale > 0 && is_round_number(magnitude) && !share_coordinate(points, rows);

@@ -11,6 +11,7 @@
 #include <nashkit/detail/gp/leave_one_out.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/dense.hpp>
+#include <nashkit/detail/search/models/model_choice.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_transform.hpp>
 #include <nashkit/detail/search/parameters.hpp>
@@ -26,29 +27,12 @@
 
 namespace nashkit::detail {
 
-/// A kernel, the transforms of the inputs and the output, and their fitted hyperparameters.
-struct ModelChoice {
-  bool is_squared_exponential = false;  ///< The squared exponential kernel, rather than Matern 5/2.
-  bool has_log_inputs = false;          ///< As in `InputWarp`.
-  OutputTransform transform{};
-  Hyperparameters parameters{};  ///< Without length scales until it is fitted.
-  double score = -infinity;      ///< The log posterior.
-
-  [[nodiscard]] AnyKernel get_kernel() const {
-    return is_squared_exponential ? AnyKernel{Radial<SquaredExponential>{}}
-                                  : AnyKernel{Radial<Matern52>{}};
-  }
-};
-
-/// Fits and compares the models of one output, by their posterior probability.
+/// Fits and compares the warped processes of one output, by their posterior probability.
 class ModelFitter {
  public:
   ModelFitter(const std::vector<Axis>& axes, const OutputData& output,
               const ModelParameters& parameters)
-      : parameters_{&parameters},
-        axes_{&axes},
-        output_{&output},
-        rows_{make_row_range(output.data.values.size())} {
+      : parameters_{&parameters}, axes_{&axes}, output_{&output}, rows_{output.informative_rows} {
     if (!output.saturation.is_flag) {
       erase_rows_if(rows_,
                     [&](Index row) { return output.saturation.contains(output.data.values[row]); });
@@ -74,7 +58,7 @@ class ModelFitter {
   /// The readings at the saturation, as bounds on the latent value.
   [[nodiscard]] CensoredObservations get_censored(const ModelChoice& choice) const {
     const Saturation& saturation = output_->saturation;
-    Rows rows = make_row_range(output_->data.values.size());
+    Rows rows = output_->informative_rows;
     erase_rows_if(rows, [&](Index row) { return !saturation.contains(output_->data.values[row]); });
     Observations data = to_latent(take_observations(output_->data, rows), choice);
     Vector signs(data.values.size());
@@ -160,21 +144,12 @@ class ModelFitter {
   }
 
   /// It starts with some noise, to keep the first systems well conditioned.
-  static ModelChoice convert_to_squared_exponential(ModelChoice choice) {
+  [[nodiscard]] ModelChoice convert_to_squared_exponential(ModelChoice choice) const {
     choice.is_squared_exponential = true;
-    choice.parameters.length_scales *= 0.6;
+    choice.parameters.length_scales *= parameters_->squared_exponential_scale_ratio;
     choice.parameters.noise_variance =
         std::max(choice.parameters.noise_variance, 1e-4 * choice.parameters.variance);
     return choice;
-  }
-
-  /// Of the log posterior. With many observations the last iterations change no prediction, and
-  /// would take most of a step's time.
-  [[nodiscard]] double get_tolerance() const {
-    constexpr double least = 0.01;
-    constexpr double small_count = 64;
-    return least * std::clamp(std::pow(static_cast<double>(fitted_.values.size()) / small_count, 5),
-                              1.0, 300.0);
   }
 
   [[nodiscard]] bool has_enough_data() const {
@@ -239,7 +214,7 @@ class ModelFitter {
          .widths = Vector::Ones(data.points.cols()),
          .start = choice.parameters.length_scales.size() > 0 ? std::optional{choice.parameters}
                                                              : std::nullopt,
-         .tolerance = std::max(get_tolerance(), least_tolerance)});
+         .tolerance = std::max(get_fit_tolerance(fitted_.values.size()), least_tolerance)});
     choice.parameters = std::move(found.parameters);
     choice.score =
         found.log_posterior + choice.transform.compute_log_jacobian(fitted_.values) +
@@ -254,7 +229,7 @@ class ModelFitter {
           make_unpooled_system(data, choice.get_kernel(), choice.parameters),
           choice.parameters.variance, choice.transform);
     }
-    if (std::ssize(rows_) < output_->data.values.size()) {
+    if (rows_.size() < output_->informative_rows.size()) {
       add_censored_evidence(data, choice);
     }
     return choice;

@@ -7,7 +7,9 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
+#include <nashkit/detail/search/models/failure_codes.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
+#include <nashkit/detail/search/parameters.hpp>
 #include <nashkit/detail/search/space/search_space.hpp>
 #include <nashkit/gp/types.hpp>
 #include <optional>
@@ -33,31 +35,72 @@ struct Saturation {
   [[nodiscard]] bool exists() const { return floor > -infinity || ceiling < infinity; }
 };
 
-/// One output's observations, at points of the unit cube.
+/// A power of two near the magnitude of the finite `values` if their squares could overflow or
+/// underflow, and otherwise 1.
+inline double find_output_unit(const Vector& values) {
+  constexpr int exponent_step = 100;
+  Vector magnitudes = values.cwiseAbs();
+  sort_values(magnitudes.data(), magnitudes.size());
+  const double largest = magnitudes[magnitudes.size() - 1];
+  const double typical =
+      largest < 1 ? largest : std::max(magnitudes[(magnitudes.size() - 1) / 2], 1.0);
+  return typical == 0 ? 1 : std::ldexp(1, std::ilogb(typical) / exponent_step * exponent_step);
+}
+
+/// One output of the first `count` complete results, and of the partial results that have it.
+struct OutputSource {
+  const SearchSpace* space;
+  const ModelParameters* parameters;
+  const TrainingData* training_data;
+  Index output;
+  Index count;
+  std::optional<double>
+      reference{};             ///< A target or a limit, at which a transform must be defined.
+  double efficient_range = 0;  ///< Of a plain objective over the efficient readings; else 0.
+};
+
+/// One output's observations at points of the unit cube, divided by `unit`. The first rows are
+/// those of the training data.
 struct OutputData {
-  /// The given rows of `training_data`. A transform must be defined at `reference`, if it is given.
-  OutputData(const SearchSpace& space, const TrainingData& training_data, Index output,
-             const Rows& rows, std::optional<double> reference_value)
-      : data{.points = space.to_unit_rows(take_rows(training_data.points, rows)),
-             .values = take_rows(get_column(training_data.outputs, output), rows),
-             .noise_variances = take_rows(get_column(training_data.noise, output), rows)},
-        reference{reference_value},
-        groups{group_equal_rows(data.points)} {
+  explicit OutputData(const OutputSource& source)
+      : unit{find_output_unit(get_column(source.training_data->outputs, source.output))},
+        zero{source.training_data->zeros[source.output] / unit},
+        efficient_range{source.efficient_range / unit},
+        data{.points = Matrix(0, source.space->get_dimension())} {
+    if (source.reference) {
+      reference = *source.reference / unit;
+    }
+    const ResultTable& partial = source.training_data->partial;
+    Rows partial_rows = make_row_range(partial.size());
+    erase_rows_if(partial_rows, [&](Index row) {
+      return !(std::abs(partial.outputs(row, source.output) / unit) < unphysical_magnitude);
+    });
+    append(source, *source.training_data, make_row_range(source.count));
+    append(source, partial, partial_rows);
+    groups = group_equal_rows(data.points);
     for (double& variance : data.noise_variances) {
       is_noise_unknown = is_noise_unknown || std::isnan(variance);
-      variance = std::isnan(variance) ? 0 : variance;
+      is_variance_reported.push_back(std::isnan(variance) ? 0 : 1);
+      variance = std::isnan(variance) ? 0 : variance / unit / unit;
     }
-    for (double& value : data.values) {
-      constexpr double max_magnitude = 1e120;  // so that squares do not overflow
-      value = std::clamp(value, -max_magnitude, max_magnitude);
-    }
+    constexpr double max_magnitude = 1e120;  // so that squares do not overflow
+    data.values = (data.values / unit).cwiseMax(-max_magnitude).cwiseMin(max_magnitude);
     has_known_noise = data.noise_variances.maxCoeff() > 0;
     distinct_values_.resize(std::ssize(groups));
     for (Index k = 0; k < distinct_values_.size(); ++k) {
       distinct_values_[k] = data.values[groups[k].front()];
     }
     sort_values(distinct_values_.data(), distinct_values_.size());
-    repeats = weigh_repeats();
+    const NoiseTestParameters& parameters = source.parameters->noise_test;
+    is_tied_table = source.space->get_player_count() > 0 && source.space->is_enumerated() &&
+                    has_frequent_ties(parameters.least_tie_share);
+    repeats = weigh_repeats(parameters);
+    informative_rows = make_row_range(data.values.size());
+    if (source.training_data->is_stochastic && is_known_exact()) {
+      informative_rows.resize(groups.size());
+      std::ranges::transform(groups, informative_rows.begin(),
+                             [](const Rows& group) { return group.front(); });
+    }
     if (!has_known_noise) {
       find_saturation();
     }
@@ -72,7 +115,8 @@ struct OutputData {
   /// Whether a repeat that gives this value again is no coincidence.
   [[nodiscard]] bool is_distinctive(double value) const {
     const Index count = count_points(value);
-    return value != std::round(value) && (count == 1 || count == distinct_values_.size());
+    return !is_tied_table && value != std::round(value) &&
+           (count == 1 || count == distinct_values_.size());
   }
 
   /// The spacing of an output that takes only a few values, such as a count; else 0.
@@ -87,16 +131,41 @@ struct OutputData {
     return saturation.is_flag ? quantum : static_cast<double>(is_whole);
   }
 
+  double unit;
+  double zero;                      ///< The simulator's value 0.
+  std::optional<double> reference;  ///< As in `OutputSource`.
+  double efficient_range;           ///< Likewise.
   Observations data;
-  std::optional<double> reference;
-  double efficient_range = 0;  ///< Of a plain objective over the efficient readings; else 0.
-  std::vector<Rows> groups;    ///< The rows of each distinct point.
+  Flags is_variance_reported;
+  std::vector<Rows> groups;  ///< The rows of each distinct point.
+  /// The rows of a warped process. They omit the repeats that a stochastic simulator gives of an
+  /// exact output, which may be thousands.
+  Rows informative_rows;
+  /// The output is a cost of a finite game, and many joint strategies share their values. Such a
+  /// table need not be smooth, so only repeats tell whether it is random.
+  bool is_tied_table = false;
   bool is_noise_unknown = false;
   bool has_known_noise = false;
   RepeatEvidence repeats = RepeatEvidence::inconclusive;
   Saturation saturation;
 
  private:
+  void append(const OutputSource& source, const ResultTable& table, const Rows& rows) {
+    extend_rows(data.points, source.space->to_unit_rows(take_rows(table.points, rows)));
+    extend_rows(data.values, take_rows(get_column(table.outputs, source.output), rows));
+    extend_rows(data.noise_variances, take_rows(get_column(table.noise, source.output), rows));
+  }
+
+  /// Whether at least `least_share` of the points, but not all, repeat the value of two others.
+  [[nodiscard]] bool has_frequent_ties(double least_share) const {
+    const Index span = std::max<Index>(distinct_values_.size() - 2, 0);
+    const Index tie_count =
+        (distinct_values_.head(span).array() == distinct_values_.tail(span).array()).count();
+    return !is_constant(distinct_values_) &&
+           static_cast<double>(tie_count) >=
+               least_share * static_cast<double>(distinct_values_.size());
+  }
+
   /// The number of distinct points whose first reading is `value`.
   [[nodiscard]] Index count_points(double value) const {
     return std::count(distinct_values_.data(), distinct_values_.data() + distinct_values_.size(),
@@ -104,8 +173,7 @@ struct OutputData {
   }
 
   /// Counts and flags agree by chance, so it takes several equal repeats to show them exact.
-  [[nodiscard]] RepeatEvidence weigh_repeats() const {
-    constexpr double significance = 0.02;
+  [[nodiscard]] RepeatEvidence weigh_repeats(const NoiseTestParameters& parameters) const {
     double coincidence = 1;
     for (const Rows& group : groups) {
       const double value = data.values[group.front()];
@@ -117,13 +185,13 @@ struct OutputData {
             static_cast<double>(count_points(value)) / static_cast<double>(groups.size());
         // The standard deviation of a count is about its square root.
         const double count_share = 0.5 / std::sqrt(std::max(std::abs(value), 1.0));
-        coincidence *=
-            is_distinctive(value)
-                ? 0
-                : std::min(std::max(share, value == std::round(value) ? count_share : 0), 0.6);
+        const double chance =
+            is_tied_table ? 1 : std::max(share, value == std::round(value) ? count_share : 0);
+        coincidence *= is_distinctive(value) ? 0 : std::min(chance, parameters.max_coincidence);
       }
     }
-    return coincidence < significance ? RepeatEvidence::exact : RepeatEvidence::inconclusive;
+    return coincidence < parameters.significance ? RepeatEvidence::exact
+                                                 : RepeatEvidence::inconclusive;
   }
 
   /// An end of the range is a saturation if it is 0, or if it alone is shared by several points.

@@ -2,158 +2,78 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/hyperparameter_estimation.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
-#include <nashkit/detail/numerics/distances.hpp>
+#include <nashkit/detail/search/models/hyperparameter_cache.hpp>
+#include <nashkit/detail/search/models/mean_model.hpp>
+#include <nashkit/detail/search/models/mean_selection.hpp>
+#include <nashkit/detail/search/models/model_choice.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
-#include <nashkit/detail/search/models/outliers.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
-#include <nashkit/detail/search/models/output_transform.hpp>
-#include <nashkit/detail/search/models/training_data.hpp>
 #include <nashkit/detail/search/parameters.hpp>
-#include <nashkit/detail/search/space/search_space.hpp>
-#include <nashkit/gp/types.hpp>
+#include <nashkit/detail/search/space/axis.hpp>
 #include <optional>
-#include <utility>
+#include <vector>
 
 namespace nashkit::detail {
 
-/// One output of the first `count` successes.
-struct OutputSource {
-  [[nodiscard]] OutputData load(const Rows& rows) const {
-    OutputData data{*space, *training_data, output, rows, reference};
-    data.efficient_range = efficient_range;
-    return data;
-  }
-
-  const SearchSpace* space;
-  const ModelParameters* parameters;
-  const TrainingData* training_data;
-  Index output;
-  Index count;
-  std::optional<double> reference;  ///< As in `OutputData`.
-  double efficient_range;           ///< Likewise.
-};
-
-/// A fitted model of one output, with the decisions that it rests on: which readings are outliers,
-/// and whether the others are exact.
+/// A fitted model of one output: a `MeanModel` if it is noisy, and otherwise a warped process.
 class OutputFit {
  public:
-  /// Without a `start` the model is selected afresh. `is_constraint` keeps a saturation under
-  /// noise.
-  OutputFit(const OutputSource& source, const std::optional<ModelChoice>& start, bool is_constraint)
-      : rows{make_row_range(source.count)}, data{source.load(rows)} {
-    const auto fit_model = [&](const OutputData& output) {
-      const ModelFitter fitter{source.space->get_axes(), output, *source.parameters};
-      return start ? fitter.update(*start) : fitter.select();
-    };
-    choice = fit_model(data);
-    // A fitted kernel would have absorbed the outliers, so a fixed one exposes them. Selection
-    // looks for them on the plain scale, since a logarithm would absorb them too.
-    const ModelChoice detector{
-        .has_log_inputs = start && choice.has_log_inputs,
-        .transform = start ? choice.transform : OutputTransform{},
-        .parameters = get_detector_parameters(source.space->get_input_count())};
-    if (const Outliers suspects = find_suspects(source, detector); !suspects.rows.empty()) {
-      Rows inliers = rows;
-      erase_rows_if(inliers, [&](Index row) { return std::ranges::contains(suspects.rows, row); });
-      OutputData cleaned = source.load(inliers);
-      ModelChoice rival = fit_model(cleaned);
-      if (rival.score + suspects.log_probability > choice.score &&
-          cleaned.saturation.exists() == data.saturation.exists()) {
-        outlier_repeats = weigh_outlier_repeats(suspects.rows, 2);
-        outliers = suspects.rows;
-        rows = std::move(inliers);
-        data = std::move(cleaned);
-        choice = std::move(rival);
-      }
+  /// The fits start from `selected`, which is filled from `selection_source` as needed. If
+  /// `is_noise_testable`, the results are enough to tell a large noise from a model's error.
+  OutputFit(const OutputSource& source, const OutputSource& selection_source,
+            SelectedModels& selected, bool is_constraint, bool is_noise_testable)
+      : data{source} {
+    const ModelParameters& parameters = *source.parameters;
+    const std::vector<Axis>& axes = source.space->get_axes();
+    if (selected.unit != data.unit) {
+      selected = {.unit = data.unit};
     }
-    is_exact = data.is_known_exact() ||
-               (!data.has_known_noise && data.repeats == RepeatEvidence::inconclusive &&
-                is_noise_negligible());
-    // The mean of a noisy objective lies off its saturation.
-    if (!is_exact && !is_constraint && data.saturation.exists() &&
-        (data.repeats == RepeatEvidence::noisy || compute_noise_share() > noisy_share)) {
+    const Saturation& saturation = data.saturation;
+    // No positive mean meets the limit 0 of max(0, g), so such a limit applies to the mean of g.
+    const bool is_clipped = is_constraint && saturation.floor == 0;
+    // The sign of a process suffices for a limit on a flag that is not a chance constraint.
+    const bool is_probability = saturation.is_flag && !is_clipped &&
+                                !(is_constraint && saturation.floor == -saturation.ceiling);
+    const bool is_stochastic = source.training_data->is_stochastic;
+    const bool is_undecided = data.is_noise_unknown && data.repeats == RepeatEvidence::inconclusive;
+    needs_repeats = is_undecided && !is_stochastic && (is_probability || data.is_tied_table);
+    bool is_noisy =
+        data.has_known_noise ||
+        (data.repeats == RepeatEvidence::noisy && (!is_clipped || saturation.is_flag)) ||
+        (is_stochastic && (is_probability || data.is_tied_table) && data.is_noise_unknown) ||
+        (needs_repeats && (is_noise_testable || is_constraint));
+    if (!is_noisy) {
+      if (!selected.warped) {
+        selected.warped = ModelFitter{axes, OutputData{selection_source}, parameters}.select();
+      }
+      choice = ModelFitter{axes, data, parameters}.update(*selected.warped);
+      is_exact = data.is_known_exact() || (is_undecided && is_noise_negligible());
+      is_noisy =
+          !is_exact && !is_clipped &&
+          (is_stochastic ||
+           (is_noise_testable && compute_noise_share() > parameters.noise_test.least_noise_share));
+    }
+    if (is_noisy) {
+      if (!selected.mean) {
+        selected.mean = MeanFitter{axes, OutputData{selection_source}, parameters}.select();
+      }
       data.saturation = {};
-      choice = ModelFitter{source.space->get_axes(), data, *source.parameters}.refit({});
+      mean.emplace(MeanFitter{axes, data, parameters}.update(*selected.mean));
+      choice = mean->get_choice();
     }
   }
 
-  Rows rows;      ///< The training rows that the model is fitted to.
-  Rows outliers;  ///< The others.
   OutputData data;
   ModelChoice choice;
-  RepeatEvidence outlier_repeats = RepeatEvidence::inconclusive;  ///< Whether the outliers recur.
+  std::optional<MeanModel> mean;
   bool is_exact = false;
+  /// No model can tell whether the output is random, and the repeats so far are too few.
+  bool needs_repeats = false;
 
  private:
-  static constexpr double noisy_share = 0.02;
-
-  static Hyperparameters get_detector_parameters(Index dimension) {
-    return {
-        .length_scales = Vector::Constant(dimension, std::exp(get_typical_log_scale(dimension))),
-        .variance = 1,
-        .noise_variance = 0.05};
-  }
-
-  /// Most repeats agree even if outliers strike at random, so only those of the suspects tell.
-  [[nodiscard]] RepeatEvidence weigh_outlier_repeats(const Rows& suspects,
-                                                     Index required_count) const {
-    if (data.repeats == RepeatEvidence::noisy || !data.is_noise_unknown) {
-      return data.repeats == RepeatEvidence::noisy ? RepeatEvidence::noisy : RepeatEvidence::exact;
-    }
-    Index point_count = 0;
-    Index repeated_count = 0;
-    for (const Rows& group : data.groups) {
-      if (std::ranges::contains(suspects, group.front())) {
-        ++point_count;
-        repeated_count += group.size() > 1 ? 1 : 0;
-      }
-    }
-    return repeated_count >= std::min(point_count, required_count) ? RepeatEvidence::exact
-                                                                   : RepeatEvidence::inconclusive;
-  }
-
-  /// In a simulator that repeats its results, only a few isolated high values count: others are
-  /// features.
-  [[nodiscard]] Outliers find_suspects(const OutputSource& source,
-                                       const ModelChoice& detector) const {
-    const ModelFitter fitter{source.space->get_axes(), data, *source.parameters};
-    if (std::ssize(fitter.get_rows()) < 5 || data.saturation.is_flag || data.has_known_noise) {
-      return {};
-    }
-    const Observations latent =
-        fitter.to_latent(take_observations(data.data, fitter.get_rows()), detector);
-    Outliers suspects = find_outliers(latent, detector.get_kernel(), detector.parameters);
-    Index isolated_count = 0;
-    for (const Index row : suspects.rows) {
-      Eigen::ArrayXd distances = compute_distances(latent.points, get_row(latent.points, row));
-      for (double& distance : distances) {
-        distance = distance > 0 ? distance : infinity;
-      }
-      const Index nearest =
-          std::min_element(distances.data(), distances.data() + distances.size()) -
-          distances.data();
-      // Singularities lie on the boundary, where a point has no neighbours beyond it.
-      const Vector point = get_row(latent.points, row);
-      const bool is_interior = point.minCoeff() > 0 && point.maxCoeff() < 1 - 1e-9;
-      isolated_count += is_interior && !std::ranges::contains(suspects.rows, nearest) &&
-                                latent.values[row] > latent.values[nearest]
-                            ? 1
-                            : 0;
-    }
-    for (Index& row : suspects.rows) {
-      row = fitter.get_rows()[row];
-    }
-    const Index count = std::ssize(suspects.rows);
-    const bool are_features = weigh_outlier_repeats(suspects.rows, 1) == RepeatEvidence::exact &&
-                              (2 * isolated_count <= count || 5 * count > latent.values.size());
-    return are_features ? Outliers{} : suspects;
-  }
-
   /// The estimated noise variance, as a share of the variance of the latent values.
   [[nodiscard]] double compute_noise_share() const {
     return choice.parameters.noise_variance /

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <iterator>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
@@ -16,6 +17,7 @@
 #include <nashkit/detail/search/models/exact_polynomial.hpp>
 #include <nashkit/detail/search/models/flag_process.hpp>
 #include <nashkit/detail/search/models/model_selection.hpp>
+#include <nashkit/detail/search/models/noise_model.hpp>
 #include <nashkit/detail/search/models/output_data.hpp>
 #include <nashkit/detail/search/models/output_fit.hpp>
 #include <nashkit/detail/search/models/rough_kernel.hpp>
@@ -55,13 +57,14 @@ using QuantileFunction = std::function<Vector(double)>;
 /// The properties of an output's model that the later stages depend on.
 struct OutputTraits {
   bool is_exact;          ///< The model has no noise.
+  bool is_noisy;          ///< The model is a `MeanModel`.
   bool is_known_exact;    ///< A declaration or a repeat shows that.
   bool is_squared;        ///< The objective is the squared distance from a target.
   bool is_polynomial;     ///< The model is an `ExactPolynomial`.
   bool has_saturation;    ///< The output is clipped, or is a flag.
   double floor;           ///< The value at which the output saturates below, or -infinity.
   double standard_floor;  ///< The standard value below which the cost is constant, or -infinity.
-  double noise_variance;  ///< Of a new reading, in the units of the output.
+
   float efficient_range;  ///< Of an objective over the efficient readings, as a cost.
 };
 
@@ -73,14 +76,11 @@ class OutputModel {
       : parameters_{source.parameters},
         fit_{std::move(fit)},
         encoder_{source.space->get_axes(), fit_.choice.has_log_inputs},
-        link_{fit_.data, fit_.choice.transform,
-              source.reference.value_or(fit_.data.data.values.minCoeff()), is_squared,
-              *parameters_},
+        link_{fit_.data, fit_.choice.transform, find_origin(fit_), is_squared, *parameters_},
         process_{condition_process(source.space->get_axes())},
         readings_{Vector::Constant(source.count, not_a_number)} {
-    if (!is_exact()) {
-      reading_noise_ = fit_.choice.transform.apply(fit_.data.data).noise_variances.mean() +
-                       fit_.choice.parameters.noise_variance;
+    if (!is_exact() && !fit_.mean) {
+      reading_noise_ = fit_.choice.parameters.noise_variance;
     }
     // Noise that is normal in the latent value moves the mean of the output away from its median.
     bias_ = fit_.choice.transform.side * reading_noise_ / 2;
@@ -93,23 +93,26 @@ class OutputModel {
       variance_factor_ = 1;
       process_ = condition_process(source.space->get_axes());
     }
-    // One reading may dominate all others, or an efficient one be huge, so the range is bounded
-    // both ways.
-    const double efficient_range =
-        fit_.data.reference
-            ? 1
-            : std::clamp(fit_.data.efficient_range / link_.get_scale(),
-                         parameters_->least_efficient_range, parameters_->max_efficient_range);
-    traits_ = {
-        .is_exact = is_exact(),
-        .is_known_exact = fit_.data.is_known_exact(),
-        .is_squared = is_squared,
-        .is_polynomial = polynomial_.has_value(),
-        .has_saturation = fit_.data.saturation.exists(),
-        .floor = fit_.data.saturation.floor,
-        .standard_floor = link_.get_standard_floor(),
-        .noise_variance = reading_noise_ * std::pow(link_.get_scale() / link_.get_latent_unit(), 2),
-        .efficient_range = static_cast<float>(efficient_range)};
+    traits_ = {.is_exact = is_exact(),
+               .is_noisy = fit_.mean.has_value(),
+               .is_known_exact = is_exact() && fit_.data.is_known_exact(),
+               .is_squared = is_squared,
+               .is_polynomial = polynomial_.has_value(),
+               .has_saturation = fit_.data.saturation.exists(),
+               .floor = fit_.data.saturation.floor * fit_.data.unit,
+               .standard_floor = link_.get_standard_floor(),
+               .efficient_range = 1};
+    if (!source.reference) {
+      set_efficient_range(source.efficient_range);
+    }
+  }
+
+  /// One reading may dominate all others, or an efficient one be huge, so `range` is bounded both
+  /// ways.
+  void set_efficient_range(double range) {
+    traits_.efficient_range =
+        static_cast<float>(std::clamp(range / link_.get_scale(), parameters_->least_efficient_range,
+                                      parameters_->max_efficient_range));
   }
 
   [[nodiscard]] const CostLink& get_link() const { return link_; }
@@ -126,10 +129,11 @@ class OutputModel {
   /// it will once the results are in.
   void condition(const Matrix& unit_points) {
     const Matrix points = encoder_.encode(unit_points);
-    const double noise = std::max(reading_noise_ - fit_.choice.parameters.noise_variance, 0.0);
+    const Vector means = process_.mean(points);
     extend_rows(latent_.points, points);
-    extend_rows(latent_.values, process_.mean(points));
-    extend_rows<Vector>(latent_.noise_variances, Vector::Constant(points.rows(), noise));
+    extend_rows(latent_.values, means);
+    extend_rows<Vector>(latent_.noise_variances,
+                        compute_latent_noise(points, means) - reading_noise_);
     process_ = GaussianProcess{latent_, process_.kernel(), process_.hyperparameters()};
   }
 
@@ -162,6 +166,17 @@ class OutputModel {
     return make_quantile_function(predict_latent(units));
   }
 
+  /// The variance of a new reading at each point, in the units of the output.
+  [[nodiscard]] Eigen::ArrayXd predict_noise(const Matrix& units) const {
+    if (!fit_.mean) {
+      return Eigen::ArrayXd::Constant(
+          units.rows(), reading_noise_ * std::pow(link_.get_scale() / link_.get_latent_unit(), 2));
+    }
+    const Matrix points = encoder_.encode(units);
+    return fit_.mean->get_noise().compute_variances(points, process_.mean(points)) *
+           std::pow(fit_.data.unit, 2);
+  }
+
   /// A path for each row of `normals`. The paths pass through exact readings.
   [[nodiscard]] OutputPaths sample(const QueryPoints& query,
                                    const Eigen::Ref<const Eigen::MatrixXf>& normals) const {
@@ -180,7 +195,8 @@ class OutputModel {
         .mean = standardize_means(latent.mean, query),
         .sampler = {std::move(latent.covariance), unit / std::sqrt(variance_factor_), is_known},
         .departures = {},
-        .noise_variance = static_cast<float>(reading_noise_ / (unit * unit)) + 1e-12F};
+        .noise_variances =
+            (compute_latent_noise(points, latent.mean) / (unit * unit)).cast<float>() + 1e-12F};
     paths.departures = paths.sampler.draw(normals);
     return paths;
   }
@@ -208,12 +224,15 @@ class OutputModel {
     Prediction result = process_.predict(points);
     const Prediction left_out =
         detail::predict_left_out(latent_, process_.kernel(), process_.hyperparameters());
+    if (fit_.mean) {
+      return predict_left_out_points(points, left_out);
+    }
     Flags is_used(latent_.values.size());
     for (Index row = 0; row < points.rows(); ++row) {
       result.variance[row] += reading_noise_;
-      const bool is_outlier = std::ranges::contains(fit_.outliers, row);
+
       const Eigen::ArrayXd distances = compute_distances(latent_.points, get_row(points, row));
-      for (Index a = 0; a < distances.size() && !is_outlier; ++a) {
+      for (Index a = 0; a < distances.size(); ++a) {
         if (distances[a] == 0 && is_used[a] == 0) {
           is_used[a] = 1;
           result.mean[row] = left_out.mean[a];
@@ -228,6 +247,45 @@ class OutputModel {
   }
 
  private:
+  /// A target or a limit, or else the least value of the output.
+  static double find_origin(const OutputFit& fit) {
+    return fit.data.reference.value_or(
+        fit.mean ? fit.choice.transform.to_output(fit.mean->get_latent_means().minCoeff())
+                 : fit.data.data.values.minCoeff());
+  }
+
+  /// The variance of a new reading on the latent scale, at encoded points with these latent means.
+  [[nodiscard]] Eigen::ArrayXd compute_latent_noise(const Matrix& points,
+                                                    const Vector& means) const {
+    if (!fit_.mean) {
+      return Eigen::ArrayXd::Constant(points.rows(), reading_noise_);
+    }
+    return fit_.mean->get_noise().compute_latent_variances(points, means);
+  }
+
+  /// `predict_left_out` for a `MeanModel`, which leaves out all readings at a point together.
+  [[nodiscard]] QuantileFunction predict_left_out_points(const Matrix& points,
+                                                         const Prediction& left_out) const {
+    Rows group_of(points.rows());
+    for (Index group = 0; group < std::ssize(fit_.data.groups); ++group) {
+      for (const Index row : fit_.data.groups[group]) {
+        if (row < points.rows()) {
+          group_of[row] = group;
+        }
+      }
+    }
+    const NoiseModel& noise = fit_.mean->get_noise();
+    const Eigen::ArrayXd latent = take_rows(left_out.mean, group_of);
+    const Eigen::ArrayXd latent_variances =
+        take_rows(Vector{left_out.variance - latent_.noise_variances}, group_of);
+    const Vector deviations = fit_.data.unit * (variance_factor_ * latent_variances.max(0) *
+                                                    noise.family.compute_slopes(latent).square() +
+                                                noise.compute_variances(points, latent))
+                                                   .sqrt();
+    const Vector means = fit_.data.unit * noise.family.compute_means(latent);
+    return [means, deviations](double z) -> Vector { return means + z * deviations; };
+  }
+
   [[nodiscard]] bool has_reading(const QueryPoints& query, Index row) const {
     return !std::isnan(get_reading(query.get_training_row(row)));
   }
@@ -278,15 +336,21 @@ class OutputModel {
 
   /// Also sets the members that precede `process_`.
   GaussianProcess condition_process(const std::vector<Axis>& axes) {
+    if (fit_.mean) {
+      latent_ = fit_.mean->compute_working_observations();
+      latent_.noise_variances.array() += min_noise_ratio * fit_.choice.parameters.variance;
+      uncensored_count_ = latent_.values.size();
+      return {latent_, fit_.choice.get_kernel(), fit_.choice.parameters};
+    }
     const ModelFitter fitter{axes, fit_.data, *parameters_};
     if (fit_.data.saturation.is_flag) {
       return fit_flag_process(fitter.get_censored(fit_.choice), fit_.choice, is_exact(),
                               *parameters_, latent_);
     }
     const ModelChoice& choice = fit_.choice;
-    latent_ = fitter.to_latent(fit_.data.saturation.is_censored
-                                   ? take_observations(fit_.data.data, fitter.get_rows())
-                                   : fit_.data.data,
+    latent_ = fitter.to_latent(take_observations(fit_.data.data, fit_.data.saturation.is_censored
+                                                                     ? fitter.get_rows()
+                                                                     : fit_.data.informative_rows),
                                choice);
     uncensored_count_ = latent_.values.size();
     if (parameters_->uses_polynomials && is_exact() && !fit_.data.saturation.is_censored) {
@@ -320,24 +384,14 @@ class OutputModel {
                : process;
   }
 
-  /// An outlier is exact once the simulator is known to repeat its results. A constraint that
-  /// always read 0 at a point is satisfied there, whatever the noise elsewhere.
+  /// A constraint that always read 0 at a point is satisfied there, whatever the noise elsewhere.
   void collect_readings(const OutputSource& source) {
-    const Rows first_rows = source.training_data->find_first_rows();
-    const auto get_value = [&](Index row) {
-      return source.training_data->outputs(row, source.output);
-    };
-    for (const Index row : fit_.outliers) {
-      readings_[first_rows[row]] = is_exact() && fit_.outlier_repeats == RepeatEvidence::exact
-                                       ? get_value(row)
-                                       : not_a_number;
-    }
     for (const Rows& group : fit_.data.groups) {
-      const Vector values = take_rows(fit_.data.data.values, group);
-      if (is_exact() ||
-          (fit_.data.repeats != RepeatEvidence::noisy && values[0] <= fit_.data.saturation.floor)) {
-        readings_[first_rows[fit_.rows[group.front()]]] =
-            values[0] == 0 ? 0 : get_value(fit_.rows[group.front()]);
+      const Index row = group.front();
+      const double value = fit_.data.data.values[row];
+      if (row < source.count && (is_exact() || (fit_.data.repeats != RepeatEvidence::noisy &&
+                                                value <= fit_.data.saturation.floor))) {
+        readings_[row] = value == 0 ? 0 : source.training_data->outputs(row, source.output);
       }
     }
   }
@@ -371,7 +425,7 @@ class OutputModel {
   GaussianProcess process_;
   Vector readings_;
 
-  double reading_noise_ = 0;
+  double reading_noise_ = 0;  // of a warped process
   double bias_ = 0;
   double variance_factor_ = 1;
   OutputTraits traits_{};

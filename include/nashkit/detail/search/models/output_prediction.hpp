@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cmath>
+#include <iterator>
+#include <limits>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/censoring.hpp>
@@ -18,9 +20,13 @@ inline constexpr double interval_half_width = 1.96;
 /// Gauss-Hermite rule, whose weights are 1/6, 2/3 and 1/6.
 inline Vector integrate_deviations(const QuantileFunction& get_quantiles) {
   const Vector center = get_quantiles(0);
-  const Eigen::ArrayXd below = get_quantiles(-std::numbers::sqrt3) - center;
-  const Eigen::ArrayXd above = get_quantiles(std::numbers::sqrt3) - center;
-  return ((below.square() + above.square()) / 6 - ((below + above) / 6).square()).sqrt();
+  Eigen::ArrayXd below = get_quantiles(-std::numbers::sqrt3) - center;
+  Eigen::ArrayXd above = get_quantiles(std::numbers::sqrt3) - center;
+  // The squares of values in extreme units would overflow or underflow.
+  const Eigen::ArrayXd units = below.abs().max(above.abs()).max(std::numeric_limits<double>::min());
+  below /= units;
+  above /= units;
+  return units * ((below.square() + above.square()) / 6 - ((below + above) / 6).square()).sqrt();
 }
 
 /// The exact readings where there are any, and otherwise the posterior's centre.
@@ -64,6 +70,21 @@ inline SearchPrediction predict_outputs(const SurrogateModel& surrogate, const M
     }
   }
   return result;
+}
+
+/// The posterior standard deviations of the objectives, with a row for each point.
+inline Matrix predict_objective_deviations(const SurrogateModel& surrogate, const Matrix& points) {
+  Matrix deviations =
+      predict_outputs(surrogate, points).deviations.leftCols(surrogate.get_objective_count());
+  for (Index k = 0; k < std::ssize(surrogate.get_targets()) && !surrogate.has_scarce_data(); ++k) {
+    const QuantileFunction get_quantiles =
+        surrogate.predict_quantiles(k, surrogate.make_query(points));
+    const Vector squared = integrate_deviations([&](double z) -> Vector {
+      return (get_quantiles(z).array() - surrogate.get_targets()[k]).square();
+    });
+    deviations.col(k) = (deviations.col(k).array() > 0).select(squared, 0);
+  }
+  return deviations;
 }
 
 /// The log probability that each point runs and meets every constraint [Gelbart2014].

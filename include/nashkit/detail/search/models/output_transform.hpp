@@ -12,17 +12,26 @@ namespace nashkit::detail {
 
 /// An increasing map from an output y to the latent value z that a process models. It is the
 /// identity (side 0), or z = side log(side (y - pivot)), which shortens a long tail above (side 1)
-/// or below (side -1). This is a warped Gaussian process [Snelson2004].
+/// or below (side -1). A warped Gaussian process [Snelson2004] applies it to each reading, and a
+/// `MeanModel` to the mean. The latter also has the logit of (y - pivot) / span, with side 1.
 struct OutputTransform {
+  [[nodiscard]] bool is_logit() const { return span > 0; }
+
   [[nodiscard]] double to_latent(double y) const {
+    if (is_logit()) {
+      return std::log((y - pivot) / (pivot + span - y));
+    }
     return side == 0 ? y : side * std::log(side * (y - pivot));
   }
 
   [[nodiscard]] double to_output(double z) const {
+    if (is_logit()) {
+      return pivot + span / (1 + std::exp(-z));
+    }
     return side == 0 ? z : pivot + side * std::exp(side * z);
   }
 
-  /// dz / dy.
+  /// dz / dy, of the identity or the logarithm.
   [[nodiscard]] double get_slope(double y) const { return side == 0 ? 1 : 1 / std::abs(y - pivot); }
 
   [[nodiscard]] Observations apply(Observations data) const {
@@ -42,8 +51,11 @@ struct OutputTransform {
     return sum;
   }
 
+  bool operator==(const OutputTransform&) const = default;
+
   int side = 0;
   double pivot = 0;
+  double span = 0;
 };
 
 /// The median distance from `end` of the first values that differ from it, or 1 if none does. The

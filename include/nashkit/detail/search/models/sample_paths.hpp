@@ -42,7 +42,8 @@ struct OutputPaths {
   Eigen::ArrayXf mean;
   JointSampler<float> sampler;
   Eigen::MatrixXf departures;  ///< From the mean; a column for each path.
-  float noise_variance = 0;    ///< Of a new observation; at least the rounding error.
+  Eigen::ArrayXf
+      noise_variances;  ///< Of a new observation at each point; at least the rounding error.
 };
 
 /// The paths Y_m of one output, conditioned on simulated observations y_k at a point x
@@ -59,9 +60,9 @@ class ConditionedPaths {
         row_{row},
         gain_(paths.mean.size()),
         observation_terms_(gain_.size(), normals.size()) {
-    paths.sampler.compute_gain(row, paths.noise_variance, gain_.data());
+    paths.sampler.compute_gain(row, paths.noise_variances[row], gain_.data());
     const float deviation =
-        std::sqrt(paths.sampler.get_observation_variance(row, paths.noise_variance));
+        std::sqrt(paths.sampler.get_observation_variance(row, paths.noise_variances[row]));
     for (Index draw = 0; draw < normals.size(); ++draw) {
       observation_terms_.col(draw) = deviation * normals[draw] * gain_;
       paths.link->convert_to_term(observation_terms_.col(draw));
@@ -71,7 +72,7 @@ class ConditionedPaths {
   /// Sets m to `path`, with noise_m at `normal` deviations.
   void select_path(Index path, float normal) {
     const float observed =
-        paths_->departures(row_, path) + std::sqrt(paths_->noise_variance) * normal;
+        paths_->departures(row_, path) + std::sqrt(paths_->noise_variances[row_]) * normal;
     path_term_ = paths_->mean + paths_->departures.col(path).array() - observed * gain_;
     paths_->link->convert_to_term(path_term_);
   }

@@ -35,9 +35,11 @@ namespace nashkit::detail {
 class SurrogateModel {
  public:
   /// The last `constraint_count` outputs are constraints. `targets` is empty unless calibrating.
+  /// From `noise_model_count` results on, a large fitted noise is taken for real.
   SurrogateModel(const SearchSpace& space, TrainingData training_data, Index constraint_count,
-                 std::vector<double> targets, const SearchParameters& parameters,
-                 HyperparameterCache& cache, ThreadPool& threads)
+                 std::vector<double> targets, Index noise_model_count,
+                 const SearchParameters& parameters, HyperparameterCache& cache,
+                 ThreadPool& threads)
       : space_{&space},
         parameters_{&parameters},
         constraint_count_{constraint_count},
@@ -46,18 +48,17 @@ class SurrogateModel {
         encoded_successes_{space.encode_rows(training_data_.points)},
         encoded_failures_{space.encode_rows(training_data_.failed)},
         failure_classifier_{encoded_successes_, encoded_failures_, parameters.failures} {
-    const auto select = [this](Index output, Index count) {
-      return OutputFit{get_source(output, count), std::nullopt, output >= get_objective_count()}
-          .choice;
-    };
-    const std::vector<ModelChoice>& choices = cache.get_choices(training_data_, select, threads);
-    models_ = decltype(models_)(choices.size());
-    threads.for_each(std::ssize(choices), [&](Index output, Index) {
+    const Index selection_count = cache.prepare(training_data_);
+    models_.resize(get_output_count());
+    threads.for_each(get_output_count(), [&](Index output, Index) {
       const OutputSource source = get_source(output, training_data_.size());
       models_[output] = std::make_shared<OutputModel>(
-          source, OutputFit{source, choices[output], output >= get_objective_count()},
+          source,
+          OutputFit{source, get_source(output, selection_count), cache.get_models(output),
+                    output >= get_objective_count(), training_data_.size() >= noise_model_count},
           output < std::ssize(targets_));
     });
+    smooth_outputs();
     for (Index output = 0; output < get_output_count(); ++output) {
       if (get_model(output).get_fit().choice.has_log_inputs) {
         warp_ = InputWarp{space.get_axes(), true};
@@ -74,6 +75,11 @@ class SurrogateModel {
   [[nodiscard]] const TrainingData& get_training_data() const { return training_data_; }
   [[nodiscard]] const OutputTraits& get_traits(Index output) const {
     return get_model(output).get_traits();
+  }
+  [[nodiscard]] const OutputFit& get_fit(Index output) const { return get_model(output).get_fit(); }
+  [[nodiscard]] bool needs_repeats() const {
+    return std::ranges::any_of(models_,
+                               [](const auto& model) { return model->get_fit().needs_repeats; });
   }
   [[nodiscard]] bool has_constraints() const { return constraint_count_ > 0; }
   [[nodiscard]] Index get_output_count() const { return training_data_.outputs.cols(); }
@@ -121,6 +127,11 @@ class SurrogateModel {
     return get_model(output).predict_quantiles(query.units);
   }
 
+  /// The variance of a new reading at each point, in the units of the output.
+  [[nodiscard]] Eigen::ArrayXd predict_noise(Index output, const QueryPoints& query) const {
+    return get_model(output).predict_noise(query.units);
+  }
+
   /// The quantiles of each training row's reading, given the other rows.
   [[nodiscard]] QuantileFunction predict_left_out(Index output) const {
     return get_model(output).predict_left_out(get_space().to_unit_rows(training_data_.points));
@@ -135,7 +146,7 @@ class SurrogateModel {
   /// The posterior after observing the predicted means at `points`.
   [[nodiscard]] SurrogateModel condition(const Matrix& points) const {
     SurrogateModel conditioned = *this;
-    for (std::shared_ptr<const OutputModel>& model : conditioned.models_) {
+    for (std::shared_ptr<OutputModel>& model : conditioned.models_) {
       auto updated = std::make_shared<OutputModel>(*model);
       updated->condition(get_space().to_unit_rows(points));
       model = std::move(updated);
@@ -212,9 +223,8 @@ class SurrogateModel {
     if (training_data_.row_of.contains(compute_point_key(point))) {
       return true;
     }
-    if (const bool is_trusted = !has_scarce_data() && !has_unexplained_outliers();
-        !is_trusted || !has_failures()) {
-      return is_trusted;
+    if (has_scarce_data() || !has_failures()) {
+      return !has_scarce_data();
     }
     const NearestDistances nearest = find_nearest_distances(point);
     const FailureParameters& parameters = parameters_->failures;
@@ -254,7 +264,7 @@ class SurrogateModel {
 
   [[nodiscard]] bool has_feasible_reading() const {
     return std::ranges::any_of(make_row_range(training_data_.size()), [this](Index row) {
-      return meets_constraints(training_data_.outputs, row);
+      return meets_constraints(smoothed_outputs_, row);
     });
   }
 
@@ -299,42 +309,51 @@ class SurrogateModel {
   }
 
  private:
-  friend std::optional<Index> select_repeat(const SurrogateModel& surrogate);
-  friend Index select_distinctive_row(const SurrogateModel& surrogate, const Rows& rows,
-                                      Index output);
-
   [[nodiscard]] const OutputModel& get_model(Index output) const { return *models_[output]; }
 
-  /// Whether a model ignores readings that no repeat has shown to be accidents.
-  [[nodiscard]] bool has_unexplained_outliers() const {
-    return std::ranges::any_of(models_, [](const auto& model) {
-      return !model->get_fit().outliers.empty() &&
-             model->get_fit().outlier_repeats != RepeatEvidence::noisy;
-    });
+  /// The rows of `outputs` that are feasible and efficient.
+  [[nodiscard]] Rows find_efficient_rows(const Matrix& outputs, Index count) const {
+    Rows rows = make_row_range(count);
+    erase_rows_if(rows, [&](Index row) { return !meets_constraints(outputs, row); });
+    return find_non_dominated(outputs.leftCols(get_objective_count()), std::move(rows));
   }
+
+  static double compute_range(const Matrix& outputs, const Rows& rows, Index output) {
+    const Vector values = take_rows(get_column(outputs, output), rows);
+    return rows.empty() ? 0 : values.maxCoeff() - values.minCoeff();
+  }
+
   [[nodiscard]] OutputSource get_source(Index output, Index count) const {
     OutputSource source{.space = space_,
                         .parameters = &parameters_->model,
                         .training_data = &training_data_,
                         .output = output,
-                        .count = count,
-                        .reference = std::nullopt,
-                        .efficient_range = 0};
+                        .count = count};
     if (output < std::ssize(targets_) || output >= get_objective_count()) {
       source.reference = output < get_objective_count() ? targets_[output] : 0;
-      return source;
-    }
-
-    Rows rows = make_row_range(count);
-    erase_rows_if(rows,
-                  [this](Index row) { return !meets_constraints(training_data_.outputs, row); });
-    rows =
-        find_non_dominated(training_data_.outputs.leftCols(get_objective_count()), std::move(rows));
-    if (const Vector values = take_rows(get_column(training_data_.outputs, output), rows);
-        !rows.empty()) {
-      source.efficient_range = values.maxCoeff() - values.minCoeff();
+    } else {
+      const Matrix& outputs = training_data_.outputs;
+      source.efficient_range = compute_range(outputs, find_efficient_rows(outputs, count), output);
     }
     return source;
+  }
+
+  /// Noisy readings misjudge which points are feasible and efficient, so their means decide.
+  void smooth_outputs() {
+    smoothed_outputs_ = training_data_.outputs;
+    bool is_smoothed = false;
+    for (Index output = 0; output < get_output_count(); ++output) {
+      if (get_fit(output).mean) {
+        smoothed_outputs_.col(output) = predict_output(output, make_query(training_data_.points));
+        is_smoothed = true;
+      }
+    }
+    if (is_smoothed && targets_.empty()) {
+      const Rows rows = find_efficient_rows(smoothed_outputs_, training_data_.size());
+      for (Index output = 0; output < get_objective_count(); ++output) {
+        models_[output]->set_efficient_range(compute_range(smoothed_outputs_, rows, output));
+      }
+    }
   }
 
   const SearchSpace* space_;
@@ -345,7 +364,8 @@ class SurrogateModel {
   Matrix encoded_successes_;
   Matrix encoded_failures_;
   FailureClassifier failure_classifier_;
-  std::vector<std::shared_ptr<const OutputModel>> models_;
+  std::vector<std::shared_ptr<OutputModel>> models_;  // constant once it is constructed
+  Matrix smoothed_outputs_;  // the training data's, with fitted means for the noisy ones
   IndexMap failed_;
   InputWarp warp_{space_->get_axes(), false};
 };

@@ -13,6 +13,8 @@
 #include <nashkit/detail/numerics/deviation_costs.hpp>
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
+#include <nashkit/detail/search/posterior/failing_strategies.hpp>
+#include <nashkit/detail/search/posterior/table_entries.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>
 #include <nashkit/detail/search/space/point_key.hpp>
 #include <nashkit/detail/search/trial_history.hpp>
@@ -26,19 +28,21 @@ namespace nashkit::detail {
 
 /// The deviation of the part of an output that its model may miss at an untried point of a table,
 /// whose entries need not be smooth. It is the leave-one-out error at the training rows
-/// `observations`. If a third of all readings are equal, as in a table of wins and losses, it is
+/// `observations`. If many readings are equal, as in a table of wins and losses, it is
 /// the deviation of the readings.
 inline double estimate_roughness(const SurrogateModel& surrogate, Index output,
                                  const Rows& observations) {
+  if (surrogate.get_fit(output).mean) {
+    return 0;  // `TableEntries` has it
+  }
   const TrainingData& data = surrogate.get_training_data();
-
   const Vector readings = get_column(data.outputs, output);
 
   const Index tie_divisor = surrogate.get_parameters().mixed.tie_divisor;
   const auto is_common = [&](double reading) {
     return tie_divisor * std::ranges::count(readings, reading) >= readings.size();
   };
-  if (std::ranges::any_of(readings, is_common)) {
+  if (surrogate.get_fit(output).data.is_tied_table || std::ranges::any_of(readings, is_common)) {
     return is_constant(readings) ? 0 : compute_spread(readings);
   }
   if (observations.empty() || !surrogate.get_traits(output).is_exact) {
@@ -58,6 +62,9 @@ class MixedEstimate final : public DirectEstimate {
   MixedEstimate(const SurrogateModel& surrogate, Random random)
       : surrogate_{&surrogate},
         index_{count_strategies(surrogate.get_space())},
+        table_{surrogate.make_query(surrogate.get_space().get_sample())},
+        failing_{surrogate, index_, table_.training_rows},
+        entries_{predict_entries()},
         means_{predict_costs()},
         gains_{Vector::Zero(get_parameters().path_count)},
         relative_gains_{gains_},
@@ -68,6 +75,11 @@ class MixedEstimate final : public DirectEstimate {
       const double lowest = costs.minCoeff();
       const double range = costs.maxCoeff() > lowest ? costs.maxCoeff() - lowest : 1;
       scaled.col(player) = (costs.array() - lowest) / range;
+      for (Index row = 0; row < scaled.rows(); ++row) {
+        if (failing_.is_unplayable(player, index_.strategy(row, player))) {
+          scaled(row, player) = dominated_cost;
+        }
+      }
       // An extrapolated mean must not make the gains look small.
       const Vector readings = get_column(surrogate.get_training_data().outputs,
                                          player % surrogate.get_objective_count());
@@ -87,6 +99,8 @@ class MixedEstimate final : public DirectEstimate {
   [[nodiscard]] double get_uncertainty() const override {
     return lacks_information() ? 1 : std::min(relative_gains_.mean(), 1.0);
   }
+
+  [[nodiscard]] bool is_tested() const override { return !has_untested_deviations_; }
 
   [[nodiscard]] std::optional<Vector> choose_point(const TrialHistory& history) const override {
     const Matrix& points = surrogate_->get_space().get_sample();
@@ -120,6 +134,8 @@ class MixedEstimate final : public DirectEstimate {
   }
 
  private:
+  static constexpr double dominated_cost = 2;  // on the scale on which costs lie from 0 to 1
+
   [[nodiscard]] const MixedParameters& get_parameters() const {
     return surrogate_->get_parameters().mixed;
   }
@@ -131,7 +147,7 @@ class MixedEstimate final : public DirectEstimate {
       return is_constant(get_column(data.outputs, k));
     };
     return data.row_of.size() < index_.size() &&
-           (surrogate_->has_scarce_data() || has_untested_deviations_ ||
+           (surrogate_->has_scarce_data() ||
             std::ranges::any_of(make_row_range(data.outputs.cols()), is_output_constant));
   }
 
@@ -155,11 +171,23 @@ class MixedEstimate final : public DirectEstimate {
     return player < surrogate_->get_objective_count() ? 1 : -1;
   }
 
+  [[nodiscard]] std::vector<TableEntries> predict_entries() const {
+    std::vector<TableEntries> entries;
+    entries.reserve(surrogate_->get_objective_count());
+    for (Index output = 0; output < surrogate_->get_objective_count(); ++output) {
+      entries.emplace_back(*surrogate_, output, table_);
+    }
+    return entries;
+  }
+
+  [[nodiscard]] const TableEntries& get_entries(Index player) const {
+    return entries_[player % std::ssize(entries_)];
+  }
+
   [[nodiscard]] Matrix predict_costs() const {
-    const Matrix outputs = predict_means(*surrogate_, surrogate_->get_space().get_sample());
-    Matrix costs(outputs.rows(), index_.players());
+    Matrix costs(index_.size(), index_.players());
     for (Index player = 0; player < costs.cols(); ++player) {
-      costs.col(player) = get_sign(player) * outputs.col(player % outputs.cols());
+      costs.col(player) = get_sign(player) * get_entries(player).means;
     }
     return costs;
   }
@@ -177,12 +205,20 @@ class MixedEstimate final : public DirectEstimate {
     errors *= get_sign(player);
     Rows tried = query.training_rows;
     erase_rows_if(tried, [](Index row) { return row < 0; });
-    const double roughness = estimate_roughness(*surrogate_, output, tried);
+    double roughness = estimate_roughness(*surrogate_, output, tried);
     const Index least_count = std::lround(2 * std::sqrt(index_.count(player))) + 1;
-    has_untested_deviations_ |= std::ssize(tried) < std::min(least_count, std::ssize(rows));
+    if (std::ssize(tried) < std::min(least_count, std::ssize(rows))) {
+      has_untested_deviations_ = true;
+      const Rows all = make_row_range(surrogate_->get_training_data().size());
+      roughness = std::max(roughness, estimate_roughness(*surrogate_, output, all));
+    }
+    const TableEntries& entries = get_entries(player);
     for (Index k = 0; k < errors.rows(); ++k) {
-      for (Index path = 0; path < errors.cols() && query.training_rows[k] < 0; ++path) {
-        errors(k, path) += roughness * random.normal();
+      const double deviation =
+          entries.effect_deviations[rows[k]] + (query.training_rows[k] < 0 ? roughness : 0);
+      errors.row(k) *= entries.model_weights[rows[k]];
+      for (Index path = 0; path < errors.cols() && deviation > 0; ++path) {
+        errors(k, path) += deviation * random.normal();
       }
     }
     return errors;
@@ -192,14 +228,19 @@ class MixedEstimate final : public DirectEstimate {
   void sample_gains(Index player, Random& random) {
     const Index count = index_.count(player);
     std::vector<Vector> deviation_profile = strategies_;
-    deviation_profile[player] = Vector::Ones(count);
+    Rows actions = make_row_range(count);
+    erase_rows_if(actions, [&](Index action) { return failing_.is_excluded(player, action); });
+    deviation_profile[player].setZero();
+    for (const Index action : actions) {
+      deviation_profile[player][action] = 1;
+    }
     const Vector weights = compute_joint_probabilities(index_, deviation_profile);
     Rows rows =
         find_highest_indices(weights.cast<float>(),
                              std::max(get_parameters().max_joint_points / count, Index{1}) * count);
     erase_rows_if(rows, [&](Index row) { return weights[row] == 0; });
     // The errors of the heaviest rows stand for those of all.
-    const double inflation = static_cast<double>(count) / take_rows(weights, rows).sum();
+    const double inflation = static_cast<double>(actions.size()) / take_rows(weights, rows).sum();
     const Matrix errors = sample_errors(player, rows, random);
     Vector mean_costs = Vector::Zero(count);
     for (Index row = 0; row < index_.size(); ++row) {
@@ -212,7 +253,8 @@ class MixedEstimate final : public DirectEstimate {
       for (Index k = 0; k < errors.rows(); ++k) {
         costs[index_.strategy(rows[k], player)] += inflation * weights[rows[k]] * errors(k, path);
       }
-      const Index reply = std::ranges::min_element(costs) - costs.begin();
+      const Index reply =
+          std::ranges::min(actions, {}, [&](Index action) { return costs[action]; });
       const double gain = strategies_[player].dot(costs) - costs[reply];
       gains_[path] = std::max(gains_[path], gain);
       relative_gains_[path] = std::max(relative_gains_[path], gain / ranges_[player]);
@@ -227,11 +269,9 @@ class MixedEstimate final : public DirectEstimate {
   /// by the gain that the action has where it is the best reply.
   void add_scores(Index player, const Rows& rows, const Matrix& errors, const Matrix& gain_errors,
                   const Vector& reply_gains) {
-    const double noise =
-        static_cast<double>(errors.cols()) *
-        surrogate_->get_traits(player % surrogate_->get_objective_count()).noise_variance;
-
     for (Index k = 0; k < errors.rows(); ++k) {
+      const double noise =
+          static_cast<double>(errors.cols()) * get_entries(player).noise_variances[rows[k]];
       const Vector error = get_row(errors, k);
       const double variance = error.squaredNorm();
       // If no deviation gains on any path, the least known is tested.
@@ -249,6 +289,9 @@ class MixedEstimate final : public DirectEstimate {
 
   const SurrogateModel* surrogate_;
   StrategyIndex index_;
+  QueryPoints table_;
+  FailingStrategies failing_;
+  std::vector<TableEntries> entries_;     // of each output
   Matrix means_;                          // of each player's cost in each row
   bool has_untested_deviations_ = false;  // a player has too few readings to estimate its roughness
   std::vector<double> ranges_;

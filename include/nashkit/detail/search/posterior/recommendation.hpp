@@ -9,6 +9,7 @@
 #include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/models/training_data.hpp>
+#include <nashkit/detail/search/posterior/deviation_curves.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
 #include <nashkit/detail/search/posterior/trade_offs.hpp>
 #include <nashkit/detail/search/solutions/solution_strategy.hpp>
@@ -72,6 +73,8 @@ class Recommendation {
       write_trade_offs(*surrogate_, *posterior_, result);
       strategy_->apply_given_points(result.utopia, result.disagreement);
       write_benefit_ratios(*surrogate_, *posterior_, result);
+    } else {
+      result.deviation_curves = predict_deviation_curves(*surrogate_, result.point);
     }
   }
 
@@ -135,27 +138,32 @@ class Recommendation {
     const std::vector<double>& targets = surrogate_->get_targets();
     const bool is_modelled =
         !result.observed && !surrogate_->has_scarce_data() && !lacks_information();
-    result.deviations = Vector::Zero(result.objectives.size());
+    Vector deviations(outputs.size());
     const QueryPoints query = surrogate_->make_query(to_row_matrix(result.point));
-    for (Index k = 0; k < result.objectives.size(); ++k) {
+    for (Index k = 0; k < outputs.size(); ++k) {
       const QuantileFunction get_quantiles = surrogate_->predict_quantiles(k, query);
       const double observed_deviation =
           result.observed ? 0 : compute_observed_deviation(result.point, k);
+      const bool is_read = !std::isnan(surrogate_->find_reading(k, result.point));
       const auto get_output = [&](double z) {
+        if (is_modelled && is_read) {
+          return outputs[k];
+        }
         return is_modelled ? get_quantiles(z)[0] : outputs[k] + z * observed_deviation;
       };
-      result.deviations[k] =
-          !is_modelled && observed_deviation == infinity
-              ? infinity
-              : integrate_deviations([&](double z) {
-                  return Vector{{surrogate_->output_to_objective(k, get_output(z))}};
-                })[0];
-      if (!targets.empty()) {
+      deviations[k] = !is_modelled && observed_deviation == infinity
+                          ? infinity
+                          : integrate_deviations([&](double z) {
+                              return Vector{{surrogate_->output_to_objective(k, get_output(z))}};
+                            })[0];
+      if (k < std::ssize(targets)) {
         result.errors.push_back({.mean = outputs[k] - targets[k],
                                  .lower = get_output(-interval_half_width) - targets[k],
                                  .upper = get_output(interval_half_width) - targets[k]});
       }
     }
+    result.deviations = deviations.head(result.objectives.size());
+    result.constraint_deviations = deviations.tail(result.constraints.size());
   }
 
   void write_cloud(SearchResult& result) const {

@@ -135,6 +135,14 @@ struct SolutionPosterior {
       for (Index k = 0; k < losses.rows(); ++k) {
         losses(k, path) = set.solver->compute_loss(table, result, set.solution_candidate_rows[k]);
       }
+      // Under noise some paths have a tiny front. If falling short of their disagreement point cost
+      // more than meeting it, an end of the front would be the safest answer.
+      if (!set.confidence.is_noisy.empty() && set.solver->has_frame() && result.row >= 0 &&
+          result.score < 1) {
+        const float max_loss = TableSolver::convert_gap_to_loss(1 - result.score);
+        auto path_losses = losses.col(path).array();
+        path_losses = (path_losses < 1).select(path_losses.min(max_loss), path_losses);
+      }
     }
   }
 

@@ -5,6 +5,7 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/search/candidates/candidate_set.hpp>
+#include <nashkit/detail/search/models/output_prediction.hpp>
 #include <nashkit/detail/search/models/surrogate_model.hpp>
 #include <nashkit/detail/search/posterior/predicted_front.hpp>
 #include <nashkit/detail/search/posterior/solution_posterior.hpp>
@@ -45,6 +46,7 @@ inline void write_trade_offs(const SurrogateModel& surrogate, const SolutionPost
   const PredictedFront front{surrogate, posterior.set.points};
   result.pareto_points = front.get_points();
   result.pareto_objectives = front.get_objectives();
+  result.pareto_deviations = predict_objective_deviations(surrogate, front.get_points());
   const Rows paths = posterior.find_solved_paths();
   if (paths.empty() || !posterior.set.solver->has_frame()) {
     return;

@@ -27,6 +27,9 @@ class DirectEstimate {
 
   [[nodiscard]] virtual double get_uncertainty() const = 0;
 
+  /// Whether enough trials have tested the uncertainty for the search to stop on it.
+  [[nodiscard]] virtual bool is_tested() const = 0;
+
   /// The most useful trial, if any is.
   [[nodiscard]] virtual std::optional<Vector> choose_point(const TrialHistory& history) const = 0;
 

@@ -33,6 +33,9 @@ class SpaceSampler {
     if (can_walk && !has_enough()) {
       draw_by_walking();
     }
+    if (can_walk && points_.empty() && space_->has_test()) {
+      draw_on_faces();
+    }
     require(!points_.empty(), "{} refused all {} points tried; part of the space must be feasible",
             space_->has_test() ? "feasible" : "variable_constraints", attempt_count_);
     return stack_rows(points_, space_->get_dimension());
@@ -92,6 +95,22 @@ class SpaceSampler {
       if (kind == 1) {
         sort_values(unit.data(), unit.size());
         std::reverse(unit.data(), unit.data() + (random_.below(2) * unit.size()));
+      }
+      add_if_feasible(space_->snap(unit));
+    }
+  }
+
+  /// A region without volume, such as that of a sparsity rule, lies on faces of the box. Each draw
+  /// has its own probabilities of putting a coordinate on each bound.
+  void draw_on_faces() {
+    const Index limit = attempt_count_ + max_attempts;
+    Vector unit(space_->get_dimension());
+    while (!has_enough() && attempt_count_ < limit) {
+      const double bound_probability = random_.uniform();
+      const double lower_share = std::clamp(random_.uniform(-1, 2), 0.0, 1.0);
+      for (double& coordinate : unit) {
+        const double bound = random_.uniform() < lower_share ? 0 : 1;
+        coordinate = random_.uniform() < bound_probability ? bound : random_.uniform();
       }
       add_if_feasible(space_->snap(unit));
     }

@@ -21,7 +21,8 @@ namespace nashkit::detail {
 /// - A row dominates another even if it is worse by a few posterior deviations in some objectives,
 ///   because model error breaks exact ties at random and makes dominated rows appear efficient.
 /// - If s exceeds `min_corner_scale`, `best_corners` count as efficient, because a monotone
-///   objective has its minimum in a corner, often by a margin below the model error.
+///   objective has its minimum in a corner, often by a margin below the model error. So do
+///   `floor_readings`, because a model cannot resolve a small violation beside huge ones.
 ///
 /// The guards vanish as rows are evaluated. s varies between sample paths, so that the spread of
 /// the utopia and the nadir includes the uncertainty about it.
@@ -69,21 +70,27 @@ class ExtremePointFinder {
   }
 
   /// An eligible row that dominates `row` and is better in objective k, or -1.
-  [[gnu::noinline]] Index find_dominating_row(Index row, Index k) {
+  Index find_dominating_row(Index row, Index k) { return find_dominating_row(row, k, row); }
+
+  /// The same, where a noisy objective is compared with the row `start` instead.
+  [[gnu::noinline]] Index find_dominating_row(Index row, Index k, Index start) {
     Index& cached_row = result_->workspace.dominating_rows[row];
-    if (dominates(cached_row, row, k)) {
+    if (dominates(cached_row, row, k, start)) {
       return cached_row;
     }
-    if (!dominates(last_dominating_row_, row, k)) {
+    if (!dominates(last_dominating_row_, row, k, start)) {
       for (Index j = 0; j < objective_count_; ++j) {
+        const Index base = j != k && is_noisy(j) ? start : row;
         result_->workspace.reference_costs[j] =
-            get_cost(row, j) + (j == k ? 0 : get_tolerance(row, -1, j, 1));
+            get_cost(base, j) + (j == k ? 0 : get_tolerance(base, -1, j, 1));
       }
       compute_largest_excess(table_->get_objectives(), result_->workspace.exclusions,
                              result_->workspace.reference_costs, result_->workspace.excess_weights,
                              result_->workspace.scratch);
       const LaneMinima excess{result_->workspace.scratch};
-      const auto is_dominating = [&](Index candidate) { return dominates(candidate, row, k); };
+      const auto is_dominating = [&](Index candidate) {
+        return dominates(candidate, row, k, start);
+      };
       const Index best_row = excess.find_argmin();
       const Index dominating_row =
           is_dominating(best_row) ? best_row : excess.find_at_most(0, is_dominating);
@@ -96,10 +103,11 @@ class ExtremePointFinder {
   }
 
   /// Follows dominating rows from a feasible `row` to one that is not dominated, or that is at most
-  /// `level` in objective k.
+  /// `level` in objective k. The tolerances of a noisy objective are large, so they do not add up.
   Index follow_dominating_rows(Index row, Index k, float level) {
+    const Index start = row;
     for (Index other = row; other >= 0;
-         other = get_cost(row, k) > level ? find_dominating_row(row, k) : -1) {
+         other = get_cost(row, k) > level ? find_dominating_row(row, k, start) : -1) {
       row = other;
     }
     return row;
@@ -116,6 +124,11 @@ class ExtremePointFinder {
   static constexpr float max_enumerated_tolerance = 0.002F;
   static constexpr float min_corner_scale = 0.25F;
   static constexpr float full_tolerance_gain = 0.15F;
+
+  [[nodiscard]] bool is_noisy(Index objective) const {
+    return table_->confidence != nullptr && !table_->confidence->is_noisy.empty() &&
+           table_->confidence->is_noisy[objective] != 0;
+  }
 
   [[nodiscard]] bool has_anchors() const {
     return table_->confidence != nullptr && !table_->confidence->anchors.empty();
@@ -165,12 +178,14 @@ class ExtremePointFinder {
     }
     if (has_anchors()) {
       std::ranges::for_each(table_->confidence->anchors[k], try_row);
-      for (const Index row : table_->confidence->best_corners) {
+      const auto accept_row = [&](Index row) {
         worst = table_->dominance_tolerance_scale > min_corner_scale &&
                         get_cost(row, k) > get_cost(worst, k)
                     ? row
                     : worst;
-      }
+      };
+      std::ranges::for_each(table_->confidence->best_corners, accept_row);
+      std::ranges::for_each(table_->confidence->floor_readings[k], accept_row);
       return worst;
     }
     try_row(std::clamp<Index>(previous_row, 0, table_->rows() - 1));
@@ -190,24 +205,27 @@ class ExtremePointFinder {
     }
     const float limit = (has_anchors() ? max_tolerance : max_enumerated_tolerance) *
                         table_->dominance_tolerance_scale * confidence->ranges[j];
-    const float deviations =
-        other < 0
-            ? limit
-            : std::min(confidence->deviations(row, j) + confidence->deviations(other, j), limit);
+    // The deviation of a noisy mean may grow with it, which must not excuse a larger mean.
+    const float own = confidence->deviations(row, j);
+    const float others = other < 0 ? limit : confidence->deviations(other, j);
+    const float deviations = std::min(own + (is_noisy(j) ? std::min(own, others) : others), limit);
     return std::lerp(min_deviation_count, max_deviation_count, table_->dominance_tolerance_scale) *
            deviations * std::min(gain * (1 / full_tolerance_gain), 1.F);
   }
 
   /// Whether `other` is better in objective k, and within the tolerance in every other.
-  [[nodiscard, gnu::flatten]] bool dominates(Index other, Index row, Index k) const {
+  [[nodiscard, gnu::flatten]] bool dominates(Index other, Index row, Index k, Index start) const {
     if (other >= table_->rows() || !is_eligible(other) || get_cost(other, k) >= get_cost(row, k)) {
       return false;
     }
     const float gain =
         (get_cost(row, k) - get_cost(other, k)) / (get_cost(row, k) - result_->origin[k]);
     for (Index j = 0; j < objective_count_; ++j) {
-      if (get_cost(other, j) > get_cost(row, j) &&
-          get_cost(other, j) > get_cost(row, j) + get_tolerance(row, other, j, gain)) {
+      if (get_cost(other, j) <= get_cost(row, j)) {
+        continue;
+      }
+      const Index base = is_noisy(j) ? start : row;
+      if (get_cost(other, j) > get_cost(base, j) + get_tolerance(base, other, j, gain)) {
         return false;
       }
     }
