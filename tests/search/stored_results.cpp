@@ -277,7 +277,8 @@ TEST_CASE("Any table with the names is imported, all or nothing") {
   const nk::SearchResult result = search.result();
   CHECK(result.evaluated_points == nk::Matrix{{0.25, 2, 1}});
   CHECK(result.evaluated_outputs == nk::Matrix{{2, 0.5}});
-  CHECK(result.failures == 1);
+  CHECK(result.failures == 0);
+  CHECK_THAT(result.message, ContainsSubstring("An output is missing in 1 of the results"));
 }
 
 TEST_CASE("An ambiguous or damaged table is refused with the line") {
