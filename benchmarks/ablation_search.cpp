@@ -72,7 +72,6 @@ std::vector<Variant> list_variants() {
       {"Heavy-tailed paths", model, [](Parameters& p) { p.model.path_log_scale_deviation = 0; }},
       {"Dominance tolerance", front, [](Parameters& p) { p.candidates.dominance_tolerance_scale = 0; }},
       {"Corner readings", front, [](Parameters& p) { p.candidates.uses_corner_readings = false; }},
-      {"Floor readings", front, [](Parameters& p) { p.candidates.uses_floor_readings = false; }},
       {"Nadir anchors", front, [](Parameters& p) { p.candidates.uses_anchors = false; }},
       {"Anchor restarts", front, [](Parameters& p) { p.candidates.uses_anchor_restarts = false; }},
       {"Partial moves", front, [](Parameters& p) { p.candidates.uses_partial_moves = false; }},

@@ -139,6 +139,31 @@ std::string summarize(const std::vector<double>& values) {
       std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size()));
 }
 
+/// The mean time of a step after 3,000 results of the levee, which has an exact and a noisy output.
+void time_large_step(Index point_count) {
+  constexpr Index result_count = 3000;
+  constexpr Index step_count = 2;
+  nk::Random random{1};
+  const design::StochasticProblem problem = design::draw_levee(random);
+  const nk::Matrix design =
+      nk::Matrix::NullaryExpr(point_count, problem.dimension, [&] { return random.uniform(); });
+  const nk::Matrix points = design.replicate(result_count / point_count, 1);
+  nk::Matrix outputs(result_count, 2);
+  for (Index row = 0; row < result_count; ++row) {
+    outputs.row(row) = problem(points.row(row), row);
+  }
+  nk::Search search{
+      problem.get_box(), nk::KalaiSmorodinsky{}, {.evaluations = result_count + step_count}};
+  search.tell_all(points, outputs);
+  const double start = support::cpu_seconds();
+  for (Index step = 0; step < step_count; ++step) {
+    const nk::Trial trial = search.ask();
+    search.tell(trial.id, problem(trial.point, trial.seed));
+  }
+  fmt::print("A step with {} results at {} points takes {:.2f} s.\n", result_count, point_count,
+             (support::cpu_seconds() - start) / step_count);
+}
+
 void run_families(const Settings& settings) {
   std::vector<design::StochasticFamily> families = design::list_stochastic_families();
   families.push_back({.name = "epidemic", .is_held_out = false, .draw = design::draw_epidemic});
@@ -169,15 +194,20 @@ void run_families(const Settings& settings) {
 
 int main(int argc, char** argv) {
   Settings settings;
-  return support::run(argc, argv, "The gaps and intervals of the search on stochastic simulators",
-                      {{"--seeds", &settings.seeds, "Runs of each family"},
-                       {"--first-seed", &settings.first_seed, "The seed of the first run"},
-                       {"--only", &settings.only, "Only the families with these names"},
-                       {"--verbose", &settings.verbose, "Print each run"}},
-                      [&] {
-                        support::check_option(settings.seeds >= 1,
-                                              "--seeds is {}; it must be at least 1",
-                                              settings.seeds);
-                        run_families(settings);
-                      });
+  return support::run(
+      argc, argv, "The gaps and intervals of the search on stochastic simulators",
+      {{"--seeds", &settings.seeds, "Runs of each family"},
+       {"--first-seed", &settings.first_seed, "The seed of the first run"},
+       {"--only", &settings.only, "Only the families with these names, or large for the timing"},
+       {"--verbose", &settings.verbose, "Print each run"}},
+      [&] {
+        support::check_option(settings.seeds >= 1, "--seeds is {}; it must be at least 1",
+                              settings.seeds);
+        run_families(settings);
+        if (settings.only.empty() || std::ranges::contains(settings.only, "large")) {
+          for (const Index point_count : {100, 1000}) {
+            time_large_step(point_count);
+          }
+        }
+      });
 }

@@ -91,6 +91,20 @@ TEST_CASE("a sample that misses a rare event is not trusted for its small varian
   CHECK(covered_count >= seed_count - 1);
 }
 
+TEST_CASE("a few readings of a simulator that takes a seed are not taken for exact") {
+  nk::Random random{1};
+  const design::StochasticProblem problem = design::draw_epidemic(random);
+  const nk::SearchResult result =
+      nk::search(problem, problem.get_box(), nk::CopulaKalaiSmorodinsky{},
+                 {.evaluations = 16,
+                  .initial = 16,
+                  .targets = problem.options.targets,
+                  .criterion = small_criterion});
+  for (const nk::SignedError& error : result.errors) {
+    CHECK(error.upper - error.lower > 1);
+  }
+}
+
 TEST_CASE("a limit on a random flag is a chance constraint") {
   for (int seed = 0; seed < short_form::select_size(2, 1); ++seed) {
     nk::Random random{seed};

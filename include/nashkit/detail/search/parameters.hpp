@@ -20,7 +20,6 @@ struct PlannerParameters {
   double noise_test_share = 1;
   double confirmation_share = 1;
   double feasibility_share = 0.5;
-  double floor_bisection_share = 0.25;
   double tie_test_share = 0.5;
   double extreme_point_share = 0.5;
   double front_exploration_share = 0.5;
@@ -48,8 +47,6 @@ struct FrontCheckParameters {
   double max_tie_test_gap = 0.1;
   /// A pending trial covers the candidates within this distance.
   double pending_radius = 0.1;
-  /// A bisection toward the edge of a floor ends at this share of the objective's range.
-  double bisection_tolerance = 0.02;
 };
 
 struct CriterionParameters {
@@ -217,7 +214,6 @@ struct CandidateParameters {
   float dominance_tolerance_scale = 1;
 
   bool uses_corner_readings = true;
-  bool uses_floor_readings = true;
   bool uses_anchors = true;
   bool uses_anchor_restarts = true;
   bool uses_partial_moves = true;

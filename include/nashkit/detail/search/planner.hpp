@@ -12,7 +12,6 @@
 #include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/search/acquisition/answer_checks.hpp>
 #include <nashkit/detail/search/acquisition/context_impl.hpp>
-#include <nashkit/detail/search/acquisition/floor_bisection.hpp>
 #include <nashkit/detail/search/acquisition/front_check.hpp>
 #include <nashkit/detail/search/acquisition/point_selection.hpp>
 #include <nashkit/detail/search/acquisition/success_search.hpp>
@@ -61,7 +60,6 @@ class Planner {
         Policy{Input::answer,     parameters.confirmation_share,      &Planner::choose_confirmation},
         Policy{Input::candidates, parameters.feasibility_share,       &Planner::choose_feasible_point},
         Policy{Input::candidates, 1,                                  &Planner::choose_likely_feasible_point},
-        Policy{Input::front,      parameters.floor_bisection_share,   &Planner::choose_floor_bisection},
         Policy{Input::front,      parameters.tie_test_share,          &Planner::choose_tie_test},
         Policy{Input::front,      parameters.extreme_point_share,     &Planner::choose_extreme_point},
         Policy{Input::front,      parameters.front_exploration_share, &Planner::choose_unexplored_front_point},
@@ -229,7 +227,9 @@ class Planner {
         count_trials(compute_point_key(point)) == 1) {
       return point;
     }
-    if (data.size() < problem_->get_noise_test_count()) {
+    // Few readings can always be interpolated, so a stochastic simulator's outputs count as noisy
+    // until a repeat shows otherwise.
+    if (!data.is_stochastic && data.size() < problem_->get_noise_test_count()) {
       return std::nullopt;
     }
     return select_noise_test(cache_->get_surrogate()).transform([&](Index row) {
@@ -305,10 +305,6 @@ class Planner {
                        problem_->parameters.planner.max_violation_probability
                ? choose_feasible_point(step)
                : std::nullopt;
-  }
-
-  std::optional<Vector> choose_floor_bisection(const Step& step) {
-    return find_floor_bisection(*step.surrogate, step.get_posterior(), *history_);
   }
 
   std::optional<Vector> choose_tie_test(const Step& step) {

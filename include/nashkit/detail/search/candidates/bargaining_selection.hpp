@@ -72,9 +72,6 @@ inline Rows select_bargaining_rows(const CandidatePool& pool, const TableSolver&
   for (const Rows& rows : pool.get_confidence().anchors) {
     append_rows(decisive, rows);
   }
-  for (const Rows& rows : pool.get_confidence().floor_readings) {
-    append_rows(decisive, rows);
-  }
   RowSelection extremes{limit};
   TableResult result;
   for (Index sample = 0; sample < CandidatePool::sample_count; ++sample) {

@@ -41,8 +41,7 @@ class CandidatePool {
                     .anchors = std::vector<Rows>(surrogate.get_space().is_enumerated() ||
                                                          !get_parameters().uses_anchors
                                                      ? 0
-                                                     : surrogate.get_objective_count()),
-                    .floor_readings = std::vector<Rows>(surrogate.get_objective_count())},
+                                                     : surrogate.get_objective_count())},
         fields_(0, wave_count),
         frequencies_(wave_count, points_.cols()),
         phases_(wave_count),
@@ -81,10 +80,6 @@ class CandidatePool {
   [[nodiscard]] const RowConfidence& get_confidence() const { return confidence_; }
 
   void add_best_corner(Index row) { confidence_.best_corners.push_back(row); }
-
-  void add_floor_reading(Index objective, Index row) {
-    confidence_.floor_readings[objective].push_back(row);
-  }
 
   void add_anchor(Index objective, Index row) {
     if (Rows& rows = confidence_.anchors[objective]; !std::ranges::contains(rows, row)) {

@@ -100,9 +100,6 @@ struct CandidateSet {
     for (const Rows& rows : pool.get_confidence().anchors) {
       confidence.anchors.push_back(selected.find_indices(rows));
     }
-    for (const Rows& rows : pool.get_confidence().floor_readings) {
-      confidence.floor_readings.push_back(selected.find_indices(rows));
-    }
   }
 
   [[nodiscard]] Index size() const { return points.rows(); }

@@ -79,9 +79,6 @@ class ExtremePointSearch {
     if (pool_->get_parameters().uses_corner_readings) {
       add_best_corners(evaluated);
     }
-    if (pool_->get_parameters().uses_floor_readings && pool_->get_surrogate().is_exact()) {
-      add_floor_readings(evaluated);
-    }
     for (const float tolerance_scale :
          get_effort() > 2 ? std::vector{0.9F, 0.1F} : std::vector{0.5F}) {
       tolerance_scale_ = pool_->get_parameters().dominance_tolerance_scale * tolerance_scale;
@@ -109,25 +106,6 @@ class ExtremePointSearch {
           pool_->get_space().is_corner(pool_->get_point(evaluated[index])) &&
           std::ranges::any_of(make_row_range(objectives_), is_best)) {
         pool_->add_best_corner(evaluated[index]);
-      }
-    }
-  }
-
-  void add_floor_readings(const Rows& evaluated) {
-    const SurrogateModel& surrogate = pool_->get_surrogate();
-    const CostTable mean = pool_->make_table(0);
-    for (Index j = 0; j < objectives_; ++j) {
-      const OutputTraits& traits = surrogate.get_traits(j);
-      Rows rows = traits.standard_floor > -infinity && !traits.is_polynomial ? evaluated : Rows{};
-      erase_rows_if(rows, [&](Index row) {
-        return !mean.is_feasible(row) ||
-               !(surrogate.find_reading(j, pool_->get_point(row)) <= traits.floor);
-      });
-      for (Index k = 0; k < objectives_ && !rows.empty(); ++k) {
-        if (k != j) {
-          pool_->add_floor_reading(
-              k, std::ranges::min(rows, {}, [&](Index row) { return mean.values(row, k); }));
-        }
       }
     }
   }

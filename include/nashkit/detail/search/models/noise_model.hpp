@@ -114,7 +114,13 @@ struct NoiseModel {
   /// The same on the latent scale.
   [[nodiscard]] Eigen::ArrayXd compute_latent_variances(const Matrix& points,
                                                         const Eigen::ArrayXd& latent) const {
-    return compute_variances(points, latent) / family.compute_slopes(latent).square();
+    // Far out on a link a reading says nothing, and single precision must still hold its variance.
+    constexpr double max_linked_variance = 1e12;
+    const Eigen::ArrayXd variances =
+        compute_variances(points, latent) / family.compute_slopes(latent).square();
+    return family.link.side == 0
+               ? variances
+               : (variances < max_linked_variance).select(variances, max_linked_variance).eval();
   }
 
   QuasiFamily family{};

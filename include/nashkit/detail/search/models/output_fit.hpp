@@ -44,6 +44,7 @@ class OutputFit {
         data.has_known_noise ||
         (data.repeats == RepeatEvidence::noisy && (!is_clipped || saturation.is_flag)) ||
         (is_stochastic && (is_probability || data.is_tied_table) && data.is_noise_unknown) ||
+        (is_stochastic && is_undecided && !is_clipped && !is_constant(data.data.values)) ||
         (needs_repeats && (is_noise_testable || is_constraint));
     if (!is_noisy) {
       if (!selected.warped) {

@@ -4,15 +4,31 @@
 #include <cmath>
 #include <iterator>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
+#include <nashkit/detail/search/space/point_key.hpp>
 #include <utility>
 #include <vector>
 
 /// Comparisons of the results at one point. `points` and `outputs` have a row for each result, and
 /// `groups` are the rows of each distinct point.
 namespace nashkit::detail {
+
+/// As `group_equal_rows`, in linear time, since it runs after every result.
+inline std::vector<Rows> group_rows_by_point(const Matrix& points) {
+  std::vector<Rows> groups;
+  IndexMap group_of;
+  for (Index row = 0; row < points.rows(); ++row) {
+    const PointKey key = compute_row_key(points, row);
+    if (group_of.insert(key, std::ssize(groups))) {
+      groups.emplace_back();
+    }
+    groups[group_of.find(key)].push_back(row);
+  }
+  return groups;
+}
 
 /// Two results at one point that differ in an output.
 struct Disagreement {

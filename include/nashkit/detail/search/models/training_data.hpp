@@ -10,7 +10,6 @@
 #include <nashkit/detail/core/index_map.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/core/rows.hpp>
-#include <nashkit/detail/gp/pooled_observations.hpp>
 #include <nashkit/detail/search/models/failure_codes.hpp>
 #include <nashkit/detail/search/models/result_screening.hpp>
 #include <nashkit/detail/search/output_map.hpp>
@@ -162,7 +161,7 @@ struct TrainingData : ResultTable {
   Flags screen_repeats(const ResultTable& complete, const NoiseDeclaration& declaration,
                        const OutputMap& map) {
     is_stochastic = declaration.takes_seed || (complete.noise.array() > 0).any();
-    const std::vector<Rows> groups = group_equal_rows(complete.points);
+    const std::vector<Rows> groups = group_rows_by_point(complete.points);
     if (declaration.is_deterministic && !is_stochastic) {
       return flag_contradicted_results(complete.points, complete.user_outputs, groups);
     }

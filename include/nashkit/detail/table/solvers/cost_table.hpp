@@ -20,9 +20,6 @@ struct RowConfidence {
   /// The exact observations at corners of the box that are efficient among the observations, and
   /// the best in some objective.
   Rows best_corners{};
-  /// For each objective, the best exact observations among those at which another objective is at
-  /// its floor. Such a point attains that utopia, so the best of all is efficient.
-  std::vector<Rows> floor_readings{};
   Flags is_noisy{};  ///< For each objective; empty if none is.
 };
 

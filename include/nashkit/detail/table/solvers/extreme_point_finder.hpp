@@ -21,8 +21,7 @@ namespace nashkit::detail {
 /// - A row dominates another even if it is worse by a few posterior deviations in some objectives,
 ///   because model error breaks exact ties at random and makes dominated rows appear efficient.
 /// - If s exceeds `min_corner_scale`, `best_corners` count as efficient, because a monotone
-///   objective has its minimum in a corner, often by a margin below the model error. So do
-///   `floor_readings`, because a model cannot resolve a small violation beside huge ones.
+///   objective has its minimum in a corner, often by a margin below the model error.
 ///
 /// The guards vanish as rows are evaluated. s varies between sample paths, so that the spread of
 /// the utopia and the nadir includes the uncertainty about it.
@@ -178,14 +177,12 @@ class ExtremePointFinder {
     }
     if (has_anchors()) {
       std::ranges::for_each(table_->confidence->anchors[k], try_row);
-      const auto accept_row = [&](Index row) {
+      for (const Index row : table_->confidence->best_corners) {
         worst = table_->dominance_tolerance_scale > min_corner_scale &&
                         get_cost(row, k) > get_cost(worst, k)
                     ? row
                     : worst;
-      };
-      std::ranges::for_each(table_->confidence->best_corners, accept_row);
-      std::ranges::for_each(table_->confidence->floor_readings[k], accept_row);
+      }
       return worst;
     }
     try_row(std::clamp<Index>(previous_row, 0, table_->rows() - 1));
