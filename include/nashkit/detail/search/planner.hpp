@@ -227,9 +227,7 @@ class Planner {
         count_trials(compute_point_key(point)) == 1) {
       return point;
     }
-    // Few readings can always be interpolated, so a stochastic simulator's outputs count as noisy
-    // until a repeat shows otherwise.
-    if (!data.is_stochastic && data.size() < problem_->get_noise_test_count()) {
+    if (data.size() < problem_->get_noise_test_count()) {
       return std::nullopt;
     }
     return select_noise_test(cache_->get_surrogate()).transform([&](Index row) {

@@ -40,11 +40,14 @@ class OutputFit {
     const bool is_stochastic = source.training_data->is_stochastic;
     const bool is_undecided = data.is_noise_unknown && data.repeats == RepeatEvidence::inconclusive;
     needs_repeats = is_undecided && !is_stochastic && (is_probability || data.is_tied_table);
+    // Few readings can always be interpolated, so a good fit does not show a stochastic
+    // simulator's output to be exact.
     bool is_noisy =
         data.has_known_noise ||
         (data.repeats == RepeatEvidence::noisy && (!is_clipped || saturation.is_flag)) ||
         (is_stochastic && (is_probability || data.is_tied_table) && data.is_noise_unknown) ||
-        (is_stochastic && is_undecided && !is_clipped && !is_constant(data.data.values)) ||
+        (is_stochastic && is_undecided && !is_clipped && !is_constant(data.data.values) &&
+         (is_noise_testable || data.compute_quantum() > 0)) ||
         (needs_repeats && (is_noise_testable || is_constraint));
     if (!is_noisy) {
       if (!selected.warped) {
