@@ -13,8 +13,8 @@ TEST_CASE("each family of hard outputs and regions gets its closed-form answer")
     return;
   }
   // These two are right on about nine seeds in ten, so one seed would not test them.
-  const std::uint64_t seed_count =
-      family.name == "threshold" || family.name == "violation as objective" ? 6 : 1;
+  const std::uint64_t violation_seed_count = family.name == "violation as objective" ? 6 : 1;
+  const std::uint64_t seed_count = family.name == "threshold" ? 12 : violation_seed_count;
   std::uint64_t wrong_count = 0;
   for (std::uint64_t seed = 1; seed <= seed_count; ++seed) {
     if (const design::CheckedRun run = family.run({}, seed); !run.is_right) {
