@@ -71,6 +71,23 @@ TEST_CASE("A log with two readings is ambiguous") {
   }
 }
 
+TEST_CASE("A title, a unit or a remark after the unit distinguishes a limit from a result") {
+  const std::string results = "RESULTS\n  mass = 1.5 kg\n  stress = 250 MPa\n";
+  for (const char* limits : {"\nLIMITS\n  mass = 10 kg\n  stress = 355 MPa\n",
+                             "Limits\n------\n  mass = 10 kg\n  stress = 355 MPa\n",
+                             "  mass = 10 kg (allowable)\n  stress = 355 MPa (allowable)\n",
+                             "mass = 15 %\nstress = 70 %\n"}) {
+    CAPTURE(limits);
+    CHECK_THROWS_AS(read_log(results + limits), output::AmbiguityError);
+  }
+  CHECK(read_log("RESULTS\n  mass = 9 kg\n  stress = 900 MPa\n" + results) == Values{1.5, 250});
+}
+
+TEST_CASE("A MATLAB scale factor after an anchor is refused") {
+  CHECK_THROWS_WITH(read_log("m =\n\n   1.0e-03 *\n\n   1.5000\ns = 2\n", {"m =", "s ="}),
+                    ContainsSubstring("\"1.0e-03 *\""));
+}
+
 TEST_CASE("An anchor selects the number that follows its last occurrence") {
   const Values expected{1.5, 250};
   CHECK(read_log("Final mass = 9\nFinal mass = 1.5\nmass = 3\nstress = 250\n",

@@ -23,8 +23,11 @@ struct Mention {
     const auto differ = [](std::string_view first, std::string_view second) {
       return !first.empty() && !second.empty() && first != second;
     };
-    return label != earlier.label ? label != 0
-                                  : differ(name, earlier.name) || differ(unit, earlier.unit);
+    if (label == earlier.label) {
+      return differ(name, earlier.name) || differ(unit, earlier.unit);
+    }
+    return label != 0 ||
+           (form != Form::row && earlier.form != Form::row && differ(unit, earlier.unit));
   }
 
   std::string_view value{};  ///< It points into the mention's line, even if it is empty.
@@ -104,6 +107,11 @@ inline Mention read_after_name(std::string_view rest, std::uint64_t label) {
   }
   mention.label = hash_words(read_bracket(), label);
   const std::string_view first = take_token(rest);
+  if (const std::string_view remark = rest.size() <= max_bracket_size ? trim(rest) : "";
+      !remark.empty() && CharacterSet{"(["}.contains(remark.front()) &&
+      CharacterSet{")]"}.contains(remark.back())) {
+    mention.label = hash_words(remark, mention.label);  // as in: stress = 355 MPa (allowable)
+  }
   const std::string_view second = take_token(rest);
   const bool starts_next_pair = is_value_like(second) || skip(rest, "=:") > 0;
   mention.unit = is_value_like(second) || (second.empty() && starts_next_pair) ? "" : first;
@@ -125,6 +133,9 @@ inline Mention read_after_anchor(std::string_view rest) {
   const std::string_view value = take_token(rest);
   if (is_on_later_line && (value.empty() || hash_words(rest, 0) != 0)) {
     return {.value = start.substr(0, 0), .form = Mention::Form::assignment};
+  }
+  if (is_on_later_line && trim(rest) == "*") {
+    return {.value = value};  // MATLAB prints a common scale factor above the values: 1.0e-03 *
   }
   // A further number is another value, unless it may be this one's decimals or thousands.
   std::string_view next = rest;

@@ -64,17 +64,24 @@ class MentionScanner {
   [[nodiscard]] std::string_view get_similar_word() const { return similar_word_; }
 
  private:
-  /// A line that ends in a colon or an opening bracket labels the indented lines below it.
+  /// A heading labels the indented lines below it.
   struct Heading {
     std::size_t min_indentation;  ///< Of the lines that it labels.
     std::uint64_t label;
     bool has_lines = false;
   };
 
-  void scan_line(std::string_view line) {
-    const std::size_t indentation = skip(line, " \t");
-    if (line.empty()) {
-      return;
+  /// Whether `line` ends in a colon or an opening bracket, or is a title such as `LIMITS`.
+  static bool is_heading(std::string_view line) {
+    return CharacterSet{":{["}.contains(line.back()) ||
+           (std::ranges::none_of(line, is_digit) && std::ranges::any_of(line, is_letter) &&
+            !is_warning(line));
+  }
+
+  /// Returns the label of the heading above `line`, or 0. A horizontal rule does not end a section.
+  std::uint64_t update_headings(std::string_view line, std::size_t indentation) {
+    if (std::string_view rest = line; skip(rest, "-=* \t") == line.size()) {
+      return 0;
     }
     while (!headings_.empty() && headings_.back().min_indentation > indentation) {
       headings_.pop_back();
@@ -83,9 +90,18 @@ class MentionScanner {
       headings_.back().min_indentation = indentation;
     }
     const std::uint64_t label = headings_.empty() ? 0 : headings_.back().label;
-    if (CharacterSet{":{["}.contains(line.back())) {
+    if (is_heading(line)) {
       headings_.push_back({.min_indentation = indentation + 1, .label = hash_words(line, label)});
     }
+    return label;
+  }
+
+  void scan_line(std::string_view line) {
+    const std::size_t indentation = skip(line, " \t");
+    if (line.empty()) {
+      return;
+    }
+    const std::uint64_t label = update_headings(line, indentation);
     const bool may_be_header = scan_names(line, label) && !(table_ && is_warning(line));
     if (std::optional<Table> table =
             may_be_header ? Table::parse_header(line, *names_) : std::nullopt) {
