@@ -87,7 +87,8 @@ TEST_CASE("a small region in which the simulator runs is found and exploited") {
   const nk::SearchResult result = games::run(
       simulator, nk::Box{nk::Vector::Zero(4), nk::Vector::Ones(4)}, nk::KalaiSmorodinsky{},
       {.evaluations = short_form::select_size(40, 14), .seed = seed, .criterion = small_criterion});
-  CHECK(2 * result.failures < result.evaluations + 6);
+  games::check_consistency(result);
+  CHECK_FULL(2 * result.failures < result.evaluations + 6);
   CHECK_FULL(result.objectives.maxCoeff() < 0.045);
 }
 

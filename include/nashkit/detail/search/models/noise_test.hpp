@@ -31,8 +31,7 @@ inline Eigen::ArrayXd score_anomalies(const SurrogateModel& surrogate, Index out
       spread * (1 - ((readings.array() - readings.mean()) / spread).square() / (count - 1))
                    .max(epsilon)
                    .sqrt();
-  const Eigen::ArrayXd scores =
-      (readings.array() - sorted[sorted.size() / 2]).abs() / other_spreads;
+  Eigen::ArrayXd scores = (readings.array() - sorted[sorted.size() / 2]).abs() / other_spreads;
   if (scores.maxCoeff() < least_score) {
     return scores;
   }

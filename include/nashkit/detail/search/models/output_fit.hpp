@@ -61,12 +61,7 @@ class OutputFit {
            (is_noise_testable && compute_noise_share() > parameters.noise_test.least_noise_share));
     }
     if (is_noisy) {
-      if (!selected.mean) {
-        selected.mean = MeanFitter{axes, OutputData{selection_source}, parameters}.select();
-      }
-      data.saturation = {};
-      mean.emplace(MeanFitter{axes, data, parameters}.update(*selected.mean));
-      choice = mean->get_choice();
+      fit_mean(axes, selection_source, selected);
     }
   }
 
@@ -78,6 +73,16 @@ class OutputFit {
   bool needs_repeats = false;
 
  private:
+  void fit_mean(const std::vector<Axis>& axes, const OutputSource& selection_source,
+                SelectedModels& selected) {
+    const ModelParameters& parameters = *selection_source.parameters;
+    if (!selected.mean) {
+      selected.mean = MeanFitter{axes, OutputData{selection_source}, parameters}.select();
+    }
+    data.saturation = {};
+    choice = mean.emplace(MeanFitter{axes, data, parameters}.update(*selected.mean)).get_choice();
+  }
+
   /// The estimated noise variance, as a share of the variance of the latent values.
   [[nodiscard]] double compute_noise_share() const {
     return choice.parameters.noise_variance /

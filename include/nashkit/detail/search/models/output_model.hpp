@@ -225,7 +225,7 @@ class OutputModel {
     const Prediction left_out =
         detail::predict_left_out(latent_, process_.kernel(), process_.hyperparameters());
     if (fit_.mean) {
-      return predict_left_out_points(points, left_out);
+      return predict_left_out_points(points, left_out, fit_.mean->get_noise());
     }
     Flags is_used(latent_.values.size());
     for (Index row = 0; row < points.rows(); ++row) {
@@ -265,7 +265,8 @@ class OutputModel {
 
   /// `predict_left_out` for a `MeanModel`, which leaves out all readings at a point together.
   [[nodiscard]] QuantileFunction predict_left_out_points(const Matrix& points,
-                                                         const Prediction& left_out) const {
+                                                         const Prediction& left_out,
+                                                         const NoiseModel& noise) const {
     Rows group_of(points.rows());
     for (Index group = 0; group < std::ssize(fit_.data.groups); ++group) {
       for (const Index row : fit_.data.groups[group]) {
@@ -274,7 +275,7 @@ class OutputModel {
         }
       }
     }
-    const NoiseModel& noise = fit_.mean->get_noise();
+
     const Eigen::ArrayXd latent = take_rows(left_out.mean, group_of);
     const Eigen::ArrayXd latent_variances =
         take_rows(Vector{left_out.variance - latent_.noise_variances}, group_of);
