@@ -294,6 +294,12 @@ TEST_CASE("An ambiguous or damaged table is refused with the line") {
       {start + "2,2,3,4\n", "line 3: it has 4 cells"},
       {start + "\"2,0.2,2,3,\n3\",0.3,2,3,\n", "line 3: a quote is opened"},
       {start + "Average:,0.1,2,3,\n", "line 3: \"Average:\" marks a summary"},
+      {start + "Max value,0.1,2,3,\n", "line 3: \"Max value\" marks a summary"},
+      {start + "Std. Dev.,0.1,2,3,\n", "marks a summary"},
+      {start + "Column mean,0.1,2,3,\n", "marks a summary"},
+      {"x,mass,cost (€)\n0.1,2,0.0144", "line 2: \"0.1,2,0.0144\" has no line end"},
+      {"x,mass,cost (€)\n0,1,2,5,3,5\n", "\"0,1,2,5,3,5\"; write decimal points"},
+      {"x,Mass (kg),cost (€)\n", "in the header \"x,Mass (kg),cost (€)\"; rename"},
       {"x,mass %,cost (€)\n", "no column is named mass"},
       {"x,mass..,cost....\n", "no column is named mass"},
       {"x,mass,cost (\x80)\n", "Windows-1252"}};

@@ -88,17 +88,28 @@ inline TrialEvent read_status(const csv::Sheet& sheet, const csv::Record& record
   return std::ranges::contains(failures, status) ? TrialEvent::failed : TrialEvent::asked;
 }
 
+/// Whether `label`, or its first or last word, names a statistic.
+inline bool is_summary_label(std::string_view label) {
+  constexpr std::array words{"average",  "averages", "avg",        "mean",     "median",  "sum",
+                             "total",    "totals",   "grandtotal", "subtotal", "min",     "minimum",
+                             "max",      "maximum",  "count",      "std",      "stdev",   "stddev",
+                             "sd",       "variance", "mittelwert", "summe",    "moyenne", "somme",
+                             "promedio", "deviation"};
+  constexpr std::string_view separators = " _-.:(";
+  label = label.substr(0, label.find_last_not_of(separators) + 1);
+  return std::ranges::any_of(
+      std::array{label, label.substr(0, label.find_first_of(separators)),
+                 label.substr(label.find_last_of(separators) + 1)},
+      [&](std::string_view part) { return std::ranges::contains(words, csv::fold_name(part)); });
+}
+
 /// Refuses a row that a spreadsheet has computed from the others. Its first text names it.
 inline void check_not_summary(const csv::Sheet& sheet, const csv::Record& record,
                               const Rows& other_columns) {
-  constexpr std::array words{"average",    "averages", "avg",     "mean",       "median",
-                             "sum",        "total",    "totals",  "grandtotal", "subtotal",
-                             "min",        "minimum",  "max",     "maximum",    "count",
-                             "std",        "stdev",    "stddev",  "sd",         "variance",
-                             "mittelwert", "summe",    "moyenne", "somme",      "promedio"};
   for (const Index column : other_columns) {
-    if (const std::string_view cell = record.get_cell(column); !cell.empty()) {
-      if (std::ranges::contains(words, csv::fold_name(cell))) {
+    if (const std::string_view cell = record.get_cell(column);
+        !cell.empty() && !parse_number(cell)) {
+      if (is_summary_label(cell)) {
         sheet.throw_error(
             record.line,
             fmt::format("\"{}\" marks a summary of other rows; delete the line, or that "
@@ -107,6 +118,18 @@ inline void check_not_summary(const csv::Sheet& sheet, const csv::Record& record
       }
       return;
     }
+  }
+}
+
+/// A number that ends the file, in one of the `columns`, may have lost digits.
+inline void check_not_truncated(const csv::Sheet& sheet, const csv::Record& record,
+                                const Rows& columns) {
+  if (!record.is_terminated && !record.text.ends_with('"') && !record.cells.back().empty() &&
+      std::ranges::contains(columns, std::ssize(record.cells) - 1)) {
+    sheet.throw_error(record.line,
+                      fmt::format("\"{}\" has no line end and may be truncated; add a line end if "
+                                  "it is complete, or delete the line",
+                                  csv::clean_text(record.text.substr(0, 200))));
   }
 }
 
@@ -164,10 +187,12 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
     names.append_range(make_numbered_names(std::ssize(columns) - std::ssize(names)));
   }
   if (const auto missing = std::ranges::find(columns, -1); missing != columns.end()) {
-    sheet.throw_error(
-        sheet.get_header().line,
-        fmt::format("no column is named {}; it needs one for each variable and output: {}",
-                    names[missing - columns.begin()], fmt::join(names, ", ")));
+    sheet.throw_error(sheet.get_header().line,
+                      fmt::format("no column is named {} in the header \"{}\"; rename or add "
+                                  "columns so that each variable and output has one: {}",
+                                  names[missing - columns.begin()],
+                                  csv::clean_text(sheet.get_header().text.substr(0, 400)),
+                                  fmt::join(names, ", ")));
   }
   const Index dimension = std::ssize(layout.variables);
   const Rows outputs(columns.begin() + dimension, columns.end());
@@ -190,6 +215,8 @@ inline std::vector<Line> read_table_rows(csv::Sheet& sheet, const JournalLayout&
   const Rows other_columns = sheet.list_unclaimed_columns();
   for (const csv::Record& record : sheet.get_rows()) {
     check_not_summary(sheet, record, other_columns);
+    check_not_truncated(sheet, record, columns);
+    check_not_truncated(sheet, record, variances);
     JournalEntry entry{.event = read_status(sheet, record, status), .point = Vector(dimension)};
     if (entry.event != TrialEvent::failed) {
       entry.outputs = sheet.read_numbers(record, outputs);

@@ -140,9 +140,7 @@ class Sheet {
       }
       const auto surplus = record.cells | std::views::drop(header_.cells.size());
       if (!std::ranges::all_of(surplus, &std::string_view::empty)) {
-        throw_error(record.line, fmt::format("it has {} cells and the header has {}; correct or "
-                                             "delete the line, or save the file without row names",
-                                             record.cells.size(), header_.cells.size()));
+        throw_surplus_cells(record);
       }
       rows_.push_back(record);
     }
@@ -271,6 +269,18 @@ class Sheet {
     std::string text;
     std::string folded;
   };
+
+  /// Row names add one cell. Each unquoted comma in a number or a text adds one too.
+  [[noreturn]] void throw_surplus_cells(const Record& record) const {
+    throw_error(
+        record.line,
+        fmt::format(
+            "it has {} cells and the header has {}: \"{}\"; {}{}correct or delete the line",
+            record.cells.size(), header_.cells.size(), clean_text(record.text.substr(0, 200)),
+            delimiter_ == ',' ? "write decimal points, quote each cell that has a comma, or " : "",
+            record.cells.size() == header_.cells.size() + 1 ? "save the file without row names, or "
+                                                            : ""));
+  }
 
   /// Two stray quotes make one cell of the rows between them.
   void check_quotes(const Record& record) const {
