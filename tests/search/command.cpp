@@ -218,6 +218,21 @@ TEST_CASE("An ambiguous log stops the search, and is read again once there are a
                     ContainsSubstring("other values with the present anchors"));
 }
 
+TEST_CASE("Each recorded result whose log lacks the new anchors is refused") {
+  const Workspace workspace;
+  nk::Command command{
+      .arguments = {"sh", "-c", "[ {trial} = 1 ] || printf 'Final '; echo mass = 1 sag = 2"}};
+  CHECK(workspace.run(command, 2).failures == 0);
+  command.anchors = {"Final mass", ""};
+  CHECK_THROWS_WITH(workspace.run(command, 2), ContainsSubstring("trial 1 was read by name"));
+  const std::string journal = workspace.text();
+  const std::size_t note = journal.rfind("read by name");
+  workspace.write(std::string{journal}.erase(note, journal.find(',', note) - note));
+  CHECK(workspace.run(command, 2).failures == 0);
+  workspace.write(journal.substr(0, journal.rfind('\n', note) + 1));
+  CHECK(workspace.run(command, 2).failures == 1);
+}
+
 TEST_CASE("Numbers without the names of earlier results are a failure, also after a resume") {
   const Workspace workspace;
   const nk::Command command{

@@ -83,6 +83,76 @@ TEST_CASE("A title, a unit or a remark after the unit distinguishes a limit from
   CHECK(read_log("RESULTS\n  mass = 9 kg\n  stress = 900 MPa\n" + results) == Values{1.5, 250});
 }
 
+TEST_CASE("A heading distinguishes a limit from a result without indentation") {
+  for (const char* text :
+       {"mass = 1.5\nstress = 250\n\nLIMITS\nmass = 10\nstress = 355\n",
+        "Final mass = 1.5\nFinal stress = 250\n== Limits ==\nmass = 10\nstress = 355\n",
+        "RESULTS\nmass stress\n1.5 250\nLIMITS\nmass stress\n10 355\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text), output::AmbiguityError);
+  }
+  CHECK(read_log("Solving\nstep 1: mass = 9, stress = 900\nmass = 1.5\nstress = 250\n") ==
+        Values{1.5, 250});
+}
+
+TEST_CASE("Values before an error message are refused") {
+  const std::string values = "mass = 1.5\nstress = 250\n";
+  for (const char* message : {"ERROR: matrix is singular", " *ERROR in e_c3d: nonpositive jacobian",
+                              "Fatal error", "Error:", "solver: error: no mesh",
+                              "ValueError: no mesh", "ERROR: 3 elements are inverted"}) {
+    CAPTURE(message);
+    CHECK_THROWS_WITH(read_log(values + message + '\n'), ContainsSubstring("error message"));
+    CHECK_THROWS_AS(read_log(values + message + '\n', {"mass =", "stress ="}), output::ReadError);
+    CHECK_THROWS_AS(read_log(std::string{"1.5 250\n"} + message + '\n'), output::ReadError);
+    CHECK(read_log(message + ('\n' + values)) == Values{1.5, 250});
+  }
+  CHECK(read_log(values + "Error norms:\nERROR NORM = 1e-6\nrelative error: 0.1 %\nerror 1e-3\n"
+                          "Errors: 0\nNo error was found\n") == Values{1.5, 250});
+}
+
+TEST_CASE("An anchor that occurs with different qualifiers is ambiguous") {
+  for (const char* text :
+       {R"({"results":{"mass":1.5,"stress":250},"limits":{"mass":10,"stress":355}})",
+        "mass = 1.5\nstress = 250\nLIMITS\nstress = 355\n",
+        "mass = 1.5\nstress = 250\nmax stress = 355\n",
+        "mass = 1.5\nstress = 250 MPa\nstress = 70 %\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text, {"mass", "stress"}), output::AmbiguityError);
+  }
+  CHECK(read_log("step 1 mass 9 stress 900\nstep 2 mass 1.5 stress 250\n", {"mass", "stress"}) ==
+        Values{1.5, 250});
+}
+
+TEST_CASE("A name that is followed by two numbers needs an anchor") {
+  for (const char* text :
+       {"mass = 1.5\nstress: 12 (node), 250 MPa\n", "mass = 1.5\nstress: 12 (node) 250\n",
+        "mass = 1.5\nstress: 12 node, 250\n", "mass = 1.5\nstress: 12; 250\n"}) {
+    CAPTURE(text);
+    CHECK_THROWS_AS(read_log(text), output::ReadError);
+  }
+  CHECK(read_log("mass = 1.5\nstress: 12 (node), 250 MPa\n", {"", "(node),"}) == Values{1.5, 250});
+}
+
+TEST_CASE("Anchors are not the remedy for a log that they cannot read") {
+  const auto get_remedy = [](const char* text, const std::vector<std::string>& anchors) {
+    try {
+      read_log(text, anchors);
+    } catch (const output::ReadError& error) {
+      return error.get_remedy();
+    }
+    return output::Remedy::none;
+  };
+  for (const char* text :
+       {"mass = 1,5\nstress = 2\n", "mass = 1 234.5\nstress = 2\n",
+        "mass = 1.5 x 10^-3\nstress = 2\n", "1.5 mass 250 stress 12 iterations\n"}) {
+    CAPTURE(text);
+    CHECK(get_remedy(text, {}) == output::Remedy::conversion);
+    CHECK(get_remedy(text, {"mass", "stress"}) == output::Remedy::conversion);
+  }
+  CHECK(get_remedy("it mass stress\n1 1.5 250\nmean 7.5 8.5\n", {}) == output::Remedy::conversion);
+  CHECK(get_remedy("mass = 9\nstress = 2\nFinal mass = 1.5\n", {}) == output::Remedy::anchors);
+}
+
 TEST_CASE("A MATLAB scale factor after an anchor is refused") {
   CHECK_THROWS_WITH(read_log("m =\n\n   1.0e-03 *\n\n   1.5000\ns = 2\n", {"m =", "s ="}),
                     ContainsSubstring("\"1.0e-03 *\""));

@@ -22,6 +22,7 @@
 #include <nashkit/detail/search/execution/input_template.hpp>
 #include <nashkit/detail/search/execution/launcher.hpp>
 #include <nashkit/detail/search/execution/output/log_reader.hpp>
+#include <nashkit/detail/search/execution/output/log_text.hpp>
 #include <nashkit/detail/search/execution/trial_directory.hpp>
 #include <nashkit/detail/search/execution/trial_runner.hpp>
 #include <nashkit/detail/search/journal/layout.hpp>
@@ -120,10 +121,14 @@ class CommandRunner {
     }
     // The directory's name ends the note. Its parent may have been moved since.
     const std::string name = note.substr(note.rfind('/') + 1);
-    return read_kept_output(name.substr(0, name.find(')')), failure.point);
+    return read_kept_output(name.substr(0, name.find(')')), failure.point)
+        .and_then([](const TrialOutcome& outcome) {
+          return outcome.event == TrialEvent::done ? std::optional{outcome} : std::nullopt;
+        });
   }
 
-  /// Whether `result` was read with other anchors, and its kept output now gives other values.
+  /// Whether `result` was read with other anchors, and its kept output now gives other values, or
+  /// cannot be read with the present anchors.
   [[nodiscard]] bool reads_differently(const JournalEntry& result) const {
     if (!result.note.starts_with(read_note_prefix) || result.note == describe_anchors() ||
         (result.note == read_by_position_note && command_.anchors.empty())) {
@@ -131,7 +136,9 @@ class CommandRunner {
     }
     const std::optional<TrialOutcome> outcome = read_kept_output(
         TrialDirectory::find_last_name(command_.output_directory, result.id), result.point);
-    return outcome && !are_nearly_equal(outcome->measurement.outputs, result.outputs);
+    return outcome && (outcome->event == TrialEvent::done
+                           ? !are_nearly_equal(outcome->measurement.outputs, result.outputs)
+                           : !command_.anchors.empty());
   }
 
   /// Whether a failure's note is that of an ambiguous output.
@@ -287,9 +294,18 @@ class CommandRunner {
     return errors.contains("\nstop ") || errors.contains("fortran stop");
   }
 
+  static std::string_view describe_remedy(output::Remedy remedy) {
+    if (remedy == output::Remedy::none) {
+      return "remove that message in a wrapper script if it is harmless";
+    }
+    return remedy == output::Remedy::anchors
+               ? "set Command::anchors to text that precedes only each output's value, or print "
+                 "just the outputs from a wrapper script"
+               : "have the solver or a wrapper script print just the outputs, as lines such as "
+                 "name = -1.5e3";
+  }
+
   [[nodiscard]] TrialOutcome read_outputs(const TrialDirectory& directory) const {
-    constexpr std::string_view remedy =
-        "set Command::anchors to the text before each output's value";
     try {
       const TrialDirectory::Stream file = directory.open(output_name_);
       const output::Reading reading =
@@ -306,11 +322,13 @@ class CommandRunner {
           .note = reading.is_by_position ? std::string{read_by_position_note} : describe_anchors()};
     } catch (const output::AmbiguityError& error) {
       return make_failure(FailureCause::ambiguous_output,
-                          fmt::format("{}: {}; {}", ambiguity_prefix, error.what(), remedy));
+                          fmt::format("{}: {}; {}", ambiguity_prefix, error.what(),
+                                      describe_remedy(error.get_remedy())));
     } catch (const output::ReadError& error) {
-      return make_failure(FailureCause::setup,
-                          fmt::format("{}{}{}; if the output is complete, {}", read_failure_prefix,
-                                      error.what(), directory.quote_tail("stderr.txt"), remedy));
+      return make_failure(
+          FailureCause::setup,
+          fmt::format("{}{}{}; if the output is complete, {}", read_failure_prefix, error.what(),
+                      directory.quote_tail("stderr.txt"), describe_remedy(error.get_remedy())));
     } catch (const std::runtime_error& error) {
       return make_failure(FailureCause::setup,
                           fmt::format("{}{}{}", read_failure_prefix, error.what(),
@@ -329,17 +347,17 @@ class CommandRunner {
                : fmt::format("{}anchors {:08x}", read_note_prefix, digest >> 32U);
   }
 
-  /// Empty unless the directory `name` is that of `point`, and its output is readable.
+  /// Empty unless the directory `name` is that of `point`, and its output has been kept.
   [[nodiscard]] std::optional<TrialOutcome> read_kept_output(const std::string& name,
                                                              const Vector& point) const {
     const TrialDirectory directory{command_.output_directory / name};
     if (std::error_code error;
         !std::filesystem::exists(directory.get_path() / "variables.txt", error) ||
+        !std::filesystem::exists(directory.get_path() / output_name_, error) ||
         directory.open("variables.txt").read() != list_variables(point)) {
       return std::nullopt;
     }
-    TrialOutcome outcome = read_outputs(directory);
-    return outcome.event == TrialEvent::done ? std::optional{std::move(outcome)} : std::nullopt;
+    return read_outputs(directory);
   }
 
   Command command_;

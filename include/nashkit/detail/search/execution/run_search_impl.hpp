@@ -29,18 +29,17 @@
 namespace nashkit::detail {
 
 /// Records the results of trials whose output can now be read. Throws `JournalError` if new anchors
-/// read another quantity than the journal holds.
+/// do not confirm a result that the journal holds.
 inline void read_kept_outputs(const CommandRunner& runner, TrialStore& store) {
   const Rows ids = store.get_history().get_finished_ids();
-  std::string checked_note;
   for (const Index id : ids) {
     const JournalEntry& entry = store.get_entry(id);
-    if (entry.event == TrialEvent::done && std::exchange(checked_note, entry.note) != entry.note &&
-        runner.reads_differently(entry)) {
+    if (entry.event == TrialEvent::done && runner.reads_differently(entry)) {
       throw JournalError{
-          fmt::format("the journal's trial {} was {}, and its output gives other values with the "
-                      "present anchors; "
-                      "restore those, or name a new journal",
+          fmt::format("the journal's trial {} was {}, and its output gives no values or other "
+                      "values with the present anchors; restore the earlier anchors, delete the "
+                      "trial's done line to run it again, clear that line's note to keep its "
+                      "result, or name a new journal",
                       id, entry.note)};
     }
   }

@@ -46,13 +46,6 @@ struct NumberLine {
   std::size_t value_count = 0;
 };
 
-inline std::string_view take_last_line(std::string_view& text) {
-  const std::size_t end = text.rfind('\n');
-  const std::string_view line = text.substr(end + 1);
-  text = text.substr(0, end == std::string_view::npos ? 0 : end);
-  return line;
-}
-
 /// The numbers of the last run of lines of numbers, or else of its last line. `count` is the number
 /// of outputs, or 0 if that is unknown.
 inline std::vector<std::string_view> find_by_position(std::string_view log, std::size_t count) {
@@ -83,7 +76,8 @@ inline std::vector<std::string_view> find_by_position(std::string_view log, std:
   }
   if (last.may_have_decimal_commas() && (line_count > 1 || count != 2)) {
     throw AmbiguityError{
-        fmt::format("the commas of {} may be decimal marks", quote_line(log, last.text))};
+        fmt::format("the commas of {} may be decimal marks", quote_line(log, last.text)),
+        Remedy::conversion};
   }
   if (block.size() == (count > 0 ? count : line_count) && std::ssize(block) <= max_outputs) {
     return block;

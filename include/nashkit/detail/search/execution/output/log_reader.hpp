@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <nashkit/detail/core/text.hpp>
 #include <nashkit/detail/search/execution/output/by_position.hpp>
 #include <nashkit/detail/search/execution/output/log_text.hpp>
@@ -52,6 +53,13 @@ class LogReader {
       return read_by_position(scanner.get_similar_word());
     }
     Reading reading;
+    std::string_view last_value = log_;
+    for (const Mentions& output : outputs) {
+      if (output.last && output.last->value.data() > last_value.data()) {
+        last_value = output.last->value;
+      }
+    }
+    check_no_error_after(last_value);
     for (std::size_t k = 0; k < outputs.size(); ++k) {
       reading.values.push_back(read_output(k, outputs[k]));
     }
@@ -94,9 +102,68 @@ class LogReader {
       }
     }
     for (const std::size_t end : ends) {
-      mentions.add(read_after_anchor(log.substr(end)));
+      mentions.add(read_anchored_mention(anchor, end));
     }
     return mentions;
+  }
+
+  /// Reads the occurrence of `anchor` that ends at offset `end`, with the qualifiers of a name.
+  [[nodiscard]] Mention read_anchored_mention(std::string_view anchor, std::size_t end) const {
+    const std::string_view log = log_;
+    std::string_view head = log.substr(0, end - std::min(end, anchor.size()));
+    const std::string_view before = anchor.starts_with('\n') ? "" : take_last_line(head);
+    std::string_view tail = log.substr(end);
+    const std::string_view after = take_line(tail);
+    const Mention context = read_after_name(after, hash_words(before, 0));
+    Mention mention = read_after_anchor(log.substr(end));
+    mention.label = context.label;
+    mention.unit = context.unit;
+    head = log.substr(0, end + after.size());
+    mention.section = hash_last_heading(head);
+    const auto is_in_before = [before](const std::string& text) {
+      return !text.empty() && before.contains(text);
+    };
+    if (is_word_character(anchor.back()) && is_value_like(trim(after)) &&
+        std::ranges::none_of(*anchors_, is_in_before) &&
+        std::ranges::none_of(*names_, is_in_before) &&
+        may_have_values_first(take_last_line(head), before)) {
+      mention.form = Mention::Form::unclear;
+      mention.remedy = Remedy::conversion;
+    }
+    return mention;
+  }
+
+  /// 0 if `text` has no heading.
+  static std::uint64_t hash_last_heading(std::string_view text) {
+    while (!text.empty()) {
+      if (const std::string_view line = trim(take_last_line(text));
+          !line.empty() && is_heading(line)) {
+        return hash_words(line, 0);
+      }
+    }
+    return 0;
+  }
+
+  /// Values that precede an error message may be an echo of the input, or an unconverged iteration.
+  void check_no_error_after(std::string_view last_value) const {
+    std::string_view rest = std::string_view{log_}.substr(last_value.data() - log_.data());
+    take_line(rest);
+    while (!rest.empty()) {
+      if (const std::string_view line = take_line(rest); is_error_message(line)) {
+        throw ReadError{fmt::format("no result follows the error message {}", quote(line)),
+                        Remedy::none};
+      }
+    }
+  }
+
+  /// An anchor cannot help if the number itself is malformed.
+  [[nodiscard]] Remedy choose_remedy(const Mention& mention) const {
+    const Mention anchored =
+        read_after_anchor(std::string_view{log_}.substr(mention.value.data() - log_.data()));
+    return is_value_like(mention.value) &&
+                   (anchored.form == Mention::Form::unclear || !parse_number(anchored.value))
+               ? Remedy::conversion
+               : mention.remedy;
   }
 
   /// A short log is written at once, and `printf` often leaves its last line open. Otherwise a
@@ -106,7 +173,8 @@ class LogReader {
     if (value.data() + value.size() == log_.data() + log_.size() &&
         (has_precedent || log_.size() > max_short_size)) {
       throw ReadError{
-          fmt::format("its last line, {}, has no line end and may be truncated", quote(value))};
+          fmt::format("its last line, {}, has no line end and may be truncated", quote(value)),
+          Remedy::conversion};
     }
   }
 
@@ -118,16 +186,26 @@ class LogReader {
     const Mention& last = *mentions.last;
     const bool is_unclear = last.form == Mention::Form::unclear;
     const std::optional<double> value = parse_number(last.value);
-    for (const Mention& earlier : mentions.earlier) {
-      if (is_unclear || (last.conflicts_with(earlier) && parse_number(earlier.value) != value)) {
+    const auto check_rival = [&](const Mention& earlier, bool is_conflict) {
+      if (is_unclear || (is_conflict && parse_number(earlier.value) != value)) {
         throw AmbiguityError{fmt::format("{} may be given by {} or by {}", get_name(k),
-                                         quote(earlier.value), quote(last.value))};
+                                         quote(earlier.value), quote(last.value)),
+                             choose_remedy(last)};
       }
+    };
+    for (const Mention& earlier : mentions.earlier) {
+      check_rival(earlier, last.conflicts_with(earlier));
+    }
+    // Only the previous mention counts: the first iteration often has another heading than the
+    // rest.
+    if (mentions.previous && last.form != Mention::Form::row) {
+      check_rival(*mentions.previous, mentions.previous->section != last.section);
     }
     if (is_unclear || !value) {
       throw ReadError{
           fmt::format("the last mention of {}, {}, gives no single number such as -1.5e3",
-                      get_name(k), quote(last.value))};
+                      get_name(k), quote(last.value)),
+          choose_remedy(last)};
     }
     check_complete(last.value,
                    mentions.previous && (mentions.previous->form == Mention::Form::row) ==
@@ -164,10 +242,12 @@ class LogReader {
       const std::optional<double> value = parse_number(token);
       if (!value) {
         throw ReadError{fmt::format("its line {} holds something other than numbers such as -1.5e3",
-                                    quote(token))};
+                                    quote(token)),
+                        Remedy::conversion};
       }
       reading.values.push_back(*value);
     }
+    check_no_error_after(tokens.back());
     const std::string_view before =
         std::string_view{log_}.substr(0, tokens.front().data() - log_.data());
     check_complete(tokens.back(), std::ranges::any_of(before, is_digit));

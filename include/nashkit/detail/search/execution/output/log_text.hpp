@@ -15,10 +15,23 @@
 /// Reads a solver's outputs from its log, by the grammar in docs/simulators.md.
 namespace nashkit::detail::output {
 
+/// What may make a refused log readable.
+enum class Remedy : std::uint8_t {
+  anchors,
+  conversion,  ///< No anchor can select the value, so the log itself must change.
+  none,        ///< The solver reported an error.
+};
+
 /// The log lacks a readable value of an output.
 class ReadError : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  explicit ReadError(const std::string& message, Remedy remedy = Remedy::anchors)
+      : std::runtime_error{message}, remedy_{remedy} {}
+
+  [[nodiscard]] Remedy get_remedy() const { return remedy_; }
+
+ private:
+  Remedy remedy_;
 };
 
 /// The log has two plausible readings.
@@ -97,6 +110,13 @@ inline std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+inline std::string_view take_last_line(std::string_view& text) {
+  const std::size_t end = text.rfind('\n');
+  const std::string_view line = text.substr(end + 1);
+  text = text.substr(0, end == std::string_view::npos ? 0 : end);
+  return line;
+}
+
 /// Whether `text` starts with `prefix`, whatever the case of their ASCII letters.
 inline bool starts_with_folded(std::string_view text, std::string_view prefix) {
   return std::ranges::equal(text.substr(0, prefix.size()), prefix, [](char first, char second) {
@@ -119,6 +139,43 @@ inline bool is_value_like(std::string_view token) {
 
 inline bool is_warning(std::string_view line) {
   return to_lower(line.substr(0, 40)).contains("warn");
+}
+
+/// Whether the non-empty `line` ends in a colon or an opening bracket, or is a title such as
+/// `LIMITS`.
+inline bool is_heading(std::string_view line) {
+  return CharacterSet{":{["}.contains(line.back()) ||
+         (std::ranges::none_of(line, is_digit) && std::ranges::any_of(line, is_letter) &&
+          !is_warning(line));
+}
+
+/// Whether `line` starts with the word `error` or `fatal`, or contains `error:`, and is neither a
+/// quantity such as `error norm = 1e-6` nor a heading such as `Error norms:`.
+inline bool is_error_message(std::string_view line) {
+  skip(line, " \t*#!%-=<>[");
+  std::string_view rest = line;
+  const std::string_view word = take_until(rest, " \t:=]!*,");
+  bool has_keyword =
+      word.size() == 5 && (starts_with_folded(word, "error") || starts_with_folded(word, "fatal"));
+  for (std::size_t colon = line.find(':', 5); !has_keyword && colon < line.size();
+       colon = line.find(':', colon + 1)) {
+    has_keyword = starts_with_folded(line.substr(colon - 5), "error");
+  }
+  if (!has_keyword || is_warning(line)) {
+    return false;
+  }
+  line = trim(line);
+  const std::size_t mark = line.find_first_of(":=");
+  std::string_view value =
+      trim(line.substr((mark < line.size() ? mark : line.find_last_of(" \t")) + 1));
+  if (value.empty()) {
+    return trim(rest) == ":";
+  }
+  const bool is_quantity = is_value_like(value) || starts_with_folded(value, "none");
+  // An integer before further words is a code or a count, as in: ERROR: 3 elements are inverted
+  const bool is_count =
+      skip(value, "0123456789") > 0 && skip(value, " ") > 0 && is_letter(value[0]);
+  return !is_quantity || is_count;
 }
 
 /// The line of `log` on which its substring `part` starts, in quotes and abridged.

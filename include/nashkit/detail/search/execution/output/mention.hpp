@@ -32,9 +32,11 @@ struct Mention {
 
   std::string_view value{};  ///< It points into the mention's line, even if it is empty.
   Form form = Form::unclear;
-  std::uint64_t label = 0;  ///< A hash of the words that qualify it, or 0 if there are none.
-  std::string_view name{};  ///< As the log spells it.
-  std::string_view unit{};  ///< The word after the value, or a table's header.
+  std::uint64_t label = 0;    ///< A hash of the words that qualify it, or 0 if there are none.
+  std::string_view name{};    ///< As the log spells it.
+  std::string_view unit{};    ///< The word after the value, or a table's header.
+  std::uint64_t section = 0;  ///< A hash of the nearest heading above it, at any indentation.
+  Remedy remedy = Remedy::anchors;  ///< Applies if it is refused.
 };
 
 /// Extends the hash `label` by the words and comment marks of `text`. Numbers do not change it.
@@ -77,20 +79,39 @@ inline bool continues_number(std::string_view rest) {
   return !rest.empty() && is_digit(rest[0]);
 }
 
+/// Whether the numbers of `line` may precede their names, as in `1.5 mass 250 stress 7 steps`.
+/// `before` is the text before its first name.
+inline bool may_have_values_first(std::string_view line, std::string_view before) {
+  before = trim(before);
+  line = trim(line);
+  return !before.empty() && is_digit(before.back()) &&
+         (is_value_like(line) || !is_digit(line.back()));
+}
+
+/// Whether `rest` starts with one of the `separators`, and then a number that has no name.
+inline bool has_unnamed_number(std::string_view rest, CharacterSet separators) {
+  const std::size_t separator_count = skip(rest, separators);
+  skip(rest, " \t");
+  return separator_count > 0 && !rest.starts_with("+-") && is_value_like(rest);
+}
+
+inline constexpr std::size_t max_bracket_size = 40;
+
+/// Removes a leading text in brackets from `rest`, and returns it. Empty if there is none.
+inline std::string_view take_bracket(std::string_view& rest) {
+  skip(rest, " \t\"'");
+  const std::size_t end = rest.starts_with('(') || rest.starts_with('[')
+                              ? rest.substr(0, max_bracket_size).find_first_of(")]") + 1
+                              : 0;
+  const std::string_view bracket = rest.substr(0, end);
+  rest.remove_prefix(end);
+  return bracket;
+}
+
 /// Reads what follows an output's name on its line: `[(unit)] [= | : | ...] value [unit]`.
 inline Mention read_after_name(std::string_view rest, std::uint64_t label) {
-  constexpr std::size_t max_bracket_size = 40;
-  const auto read_bracket = [&] {
-    skip(rest, " \t\"'");
-    const std::size_t end = rest.starts_with('(') || rest.starts_with('[')
-                                ? rest.substr(0, max_bracket_size).find_first_of(")]") + 1
-                                : 0;
-    const std::string_view bracket = rest.substr(0, end);
-    rest.remove_prefix(end);
-    return bracket;
-  };
   // Digits count here, because mass(1) and mass(2) are different quantities.
-  for (const char letter : read_bracket()) {
+  for (const char letter : take_bracket(rest)) {
     label = label * 31 + static_cast<unsigned char>(letter);
   }
   skip(rest, " \t");
@@ -105,8 +126,15 @@ inline Mention read_after_name(std::string_view rest, std::uint64_t label) {
   if (rest.empty() || rest[0] == ',') {
     return mention;
   }
-  mention.label = hash_words(read_bracket(), label);
+  const std::string_view bracket = take_bracket(rest);
+  mention.label = hash_words(bracket, label);
+  const bool has_second_number =
+      has_unnamed_number(rest, bracket.empty() ? CharacterSet{";"} : CharacterSet{" \t,;:="});
   const std::string_view first = take_token(rest);
+  if (has_second_number || has_unnamed_number(rest, ",;")) {
+    mention.form = Mention::Form::unclear;  // as in: stress: 12 (node), 250 MPa
+    return mention;
+  }
   if (const std::string_view remark = rest.size() <= max_bracket_size ? trim(rest) : "";
       !remark.empty() && CharacterSet{"(["}.contains(remark.front()) &&
       CharacterSet{")]"}.contains(remark.back())) {
@@ -135,7 +163,10 @@ inline Mention read_after_anchor(std::string_view rest) {
     return {.value = start.substr(0, 0), .form = Mention::Form::assignment};
   }
   if (is_on_later_line && trim(rest) == "*") {
-    return {.value = value};  // MATLAB prints a common scale factor above the values: 1.0e-03 *
+    return {
+        .value = value,
+        .remedy =
+            Remedy::conversion};  // MATLAB prints a common scale factor above the values: 1.0e-03 *
   }
   // A further number is another value, unless it may be this one's decimals or thousands.
   std::string_view next = rest;

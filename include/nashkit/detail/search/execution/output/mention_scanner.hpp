@@ -71,13 +71,6 @@ class MentionScanner {
     bool has_lines = false;
   };
 
-  /// Whether `line` ends in a colon or an opening bracket, or is a title such as `LIMITS`.
-  static bool is_heading(std::string_view line) {
-    return CharacterSet{":{["}.contains(line.back()) ||
-           (std::ranges::none_of(line, is_digit) && std::ranges::any_of(line, is_letter) &&
-            !is_warning(line));
-  }
-
   /// Returns the label of the heading above `line`, or 0. A horizontal rule does not end a section.
   std::uint64_t update_headings(std::string_view line, std::size_t indentation) {
     if (std::string_view rest = line; skip(rest, "-=* \t") == line.size()) {
@@ -90,7 +83,9 @@ class MentionScanner {
       headings_.back().min_indentation = indentation;
     }
     const std::uint64_t label = headings_.empty() ? 0 : headings_.back().label;
+    preceding_heading_ = std::exchange(current_heading_, 0);
     if (is_heading(line)) {
+      section_ = current_heading_ = hash_words(line, 0);
       headings_.push_back({.min_indentation = indentation + 1, .label = hash_words(line, label)});
     }
     return label;
@@ -106,6 +101,7 @@ class MentionScanner {
     if (std::optional<Table> table =
             may_be_header ? Table::parse_header(line, *names_) : std::nullopt) {
       table_ = std::move(table);
+      table_heading_ = preceding_heading_;
     } else if (table_) {
       scan_row(line);
     }
@@ -128,8 +124,13 @@ class MentionScanner {
       label_end = begin + (*names_)[*k].size();
       Mention mention = read_after_name(line.substr(label_end), label);
       mention.name = line.substr(begin, label_end - begin);
-      if (before.ends_with('/') || before.ends_with("/ ") ||
-          (mention.form == Mention::Form::pair && name_count == 0 && is_prose(line, before))) {
+      mention.section = section_;
+      const bool is_first_pair = mention.form == Mention::Form::pair && name_count == 0;
+      if (is_first_pair && may_have_values_first(line, before)) {
+        mention.form = Mention::Form::unclear;
+        mention.remedy = Remedy::conversion;
+      } else if (before.ends_with('/') || before.ends_with("/ ") ||
+                 (is_first_pair && is_warning(before))) {
         mention.form = Mention::Form::unclear;
       }
       has_named_value_ = has_named_value_ || is_value_like(mention.value);
@@ -138,15 +139,6 @@ class MentionScanner {
       begin = label_end - 1;
     }
     return name_count >= names_->size() && !has_named_value_;
-  }
-
-  /// Whether the number after the first name may not be its value: the line is a warning, or its
-  /// numbers may precede their names.
-  static bool is_prose(std::string_view line, std::string_view before) {
-    before = trim(before);
-    return !before.empty() &&
-           (is_digit(before.back()) ? is_value_like(line) || !is_digit(trim(line).back())
-                                    : is_warning(before));
   }
 
   /// The dot of a file name, as in stress.vtk, does not end a word.
@@ -189,8 +181,10 @@ class MentionScanner {
       Mention mention{.value = line.substr(0, 0),
                       .form = kind == Table::LineKind::doubtful_row ? Mention::Form::unclear
                                                                     : Mention::Form::row,
-                      .label = table.has_text_column() ? 1U : 0U,
-                      .unit = table.get_header()};
+                      .label = table_heading_ + (table.has_text_column() ? 1U : 0U),
+                      .unit = table.get_header(),
+                      .section = section_,
+                      .remedy = Remedy::conversion};
       for (std::size_t k = 0; k < mentions_.size(); ++k) {
         mention.value = kind == Table::LineKind::row ? table.get_value(k) : mention.value;
         mentions_[k].add(mention);
@@ -202,6 +196,11 @@ class MentionScanner {
   std::vector<Mentions> mentions_;
   std::array<bool, 256> is_initial_{};  // whether a name starts with this byte
   std::vector<Heading> headings_;
+  // Hashes of headings, or 0 for a line that is not one.
+  std::uint64_t current_heading_ = 0;
+  std::uint64_t preceding_heading_ = 0;
+  std::uint64_t table_heading_ = 0;  // of the line before the table's header
+  std::uint64_t section_ = 0;        // of the last heading
   std::optional<Table> table_;
   std::string_view similar_word_;
   bool has_named_value_ = false;  // on the current line
