@@ -293,6 +293,8 @@ std::vector<Variant> list_noisy_variants() {
           {"Least scale on a bound", [](Parameters& p) { p.adaptive.min_bound_scale = 0; }},
           {"Least scale under assumed noise",
            [](Parameters& p) { p.adaptive.min_assumed_noise_scale = 0; }},
+          {"Two radii", [](Parameters& p) { p.radius.is_enabled = false; }},
+          {"Scale beyond the width", [](Parameters& p) { p.adaptive.width_growth = 0; }},
           {"Least scale for tracking",
            [](Parameters& p) { p.adaptive.min_tracking_scale = p.adaptive.min_scale; }}};
 }

@@ -38,7 +38,7 @@ nashkit_merge(${PROJECT_BINARY_DIR}/tidy/search.cpp SOURCES ${search_sources}
               GLOBAL_SOURCES ${compiled}/gp.cpp ${compiled}/search.cpp ${compiled}/build_signature.cpp)
 nashkit_merge(${PROJECT_BINARY_DIR}/tidy/learning.cpp SOURCES ${sources}
               GLOBAL_SOURCES ${compiled}/analysis.cpp ${compiled}/check.cpp ${compiled}/game.cpp
-                             ${compiled}/learn.cpp ${compiled}/utilities.cpp)
+                             ${compiled}/learn.cpp ${compiled}/stochastic.cpp ${compiled}/utilities.cpp)
 set(merged ${PROJECT_BINARY_DIR}/tidy/search.cpp ${PROJECT_BINARY_DIR}/tidy/learning.cpp)
 
 # Never built: it puts their flags into the compilation database.

@@ -3,7 +3,7 @@
 # It is three libraries, each linked to the one before, so that an example builds only what it calls.
 function(nashkit_add_compiled_target include_directory)
   set(nashkit_compiled_learning learn check game build_signature)
-  set(nashkit_compiled_analysis analysis utilities)
+  set(nashkit_compiled_analysis analysis stochastic utilities)
   set(nashkit_compiled search gp)
   set(dependencies Eigen3::Eigen fmt::fmt Threads::Threads)
   foreach(library nashkit_compiled_learning nashkit_compiled_analysis nashkit_compiled)

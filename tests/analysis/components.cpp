@@ -132,13 +132,14 @@ TEST_CASE("the check and the improvement end soon, at finite profiles, once cost
     const Vector start = instance.solution + 1e-3 * (erased.sets.center() - instance.solution);
     for (const Index last_round : {0, 3, 20, 150, 700, 2000}) {
       bool are_profiles_finite = true;
-      erased.costs = [&](Index round, const VectorView& profile, VectorRef values, Index first,
-                         Index last) {
+      erased.costs = [&](nk::detail::PlayKey key, const VectorView& profile, VectorRef values,
+                         Index first, Index last) {
         are_profiles_finite = are_profiles_finite && nk::detail::all_finite(profile);
-        costs(round, profile, values, first, last);
-        if (round > last_round) {
+        costs(key, profile, values, first, last);
+        if (key.round > last_round) {
           values.setConstant(infinity);
         }
+        return false;
       };
       nk::detail::GameOracle oracle{erased};
       const nk::detail::Candidate answer{.profile = start,

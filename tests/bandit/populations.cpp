@@ -33,6 +33,23 @@ TEST_CASE("with neighbours, the rounds do not grow with the population") {
   CHECK(rounds[1] <= 2 * rounds[0]);
 }
 
+TEST_CASE("a large ring that mixes slowly is not converged far from its equilibrium") {
+  constexpr Index count = 1002;
+  const nk::Game ring{std::vector(count, Box{0, 1}), [](Index i, VectorView a) {
+                        const double mean = (a[(i + 1) % count] + a[(i + count - 1) % count]) / 2;
+                        return std::pow(a[i] - mean, 2) + 1e-7 * std::pow(a[i] - 0.9, 2);
+                      }};
+  nk::Neighbors neighbors;
+  for (Index i = 0; i < count; ++i) {
+    neighbors.push_back({(i + 1) % count, (i + count - 1) % count});
+  }
+  const nk::Outcome outcome =
+      nk::learn(ring, nk::Coordinated{.max_move = 1e-9},
+                {.rounds = 300, .start = Vector::Constant(count, 0.15), .neighbors = neighbors});
+  CHECK(outcome.status != nk::Status::converged);
+  CHECK(outcome.message.contains("Newton step"));
+}
+
 TEST_CASE("a missing neighbour gives no false converged") {
   const nk::Game game{std::vector(1200, Box{0, 1}), RingCost{}};
   const nk::Outcome outcome = nk::learn(game, {.rounds = 1000, .neighbors = nk::Neighbors(1200)});

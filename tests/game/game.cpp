@@ -14,7 +14,7 @@ namespace {
 template <class Model>
 Vector costs_at(const Model& game, const Vector& profile, Index round = 1) {
   Vector costs(std::ssize(game.sets()));
-  nk::detail::Evaluator{game, 0}(round, profile, costs, 0, costs.size());
+  nk::detail::Evaluator{game, 0}({round}, profile, costs, 0, costs.size());
   return costs;
 }
 

@@ -22,6 +22,18 @@ TEST_CASE("GP players have far less regret than bandit players on a smooth table
   CHECK(model_regret < bandit_regret / 2);
 }
 
+TEST_CASE("one glitch does not hide the best action from a GP player") {
+  const nk::Index glitch_round = GENERATE(0, 2, 9, 40);
+  nk::Player player{0, nk::FiniteActions{3}, nk::GpMultiplicativeWeights{}, {.seed = 0}};
+  for (nk::Index round = 0; round < 100; ++round) {
+    const double cost = 0.1 + 0.3 * static_cast<double>(player.act());
+    player.observe(round == glitch_round ? 1e4 : cost, nk::Vector{});
+  }
+  CAPTURE(glitch_round);
+  CHECK(player.strategy()[0] > 0.8);
+  CHECK(player.count_clipped_readings() >= 1);
+}
+
 TEST_CASE("a GP player learns the best action of each context, and resumes to the same bits") {
   nk::Player player{0, nk::FiniteActions{9}, nk::GpMultiplicativeWeights{}, {.seed = 1}};
   nk::Player restored = player;

@@ -16,6 +16,7 @@ nashkit_test_example(routing EXPECT "Coordinated: converged" "B-C +0.8000 +0.8 +
 nashkit_test_example(repeated_routing OPTIONS --days 100 EXPECT "^GP-MW +0[.]" "^Exp3 +[1-9]")
 nashkit_test_example(dispatch EXPECT "^converged" "largest gain (0|[0-9.]+e-)" " 3 +555.5( +18.54){5}" " 18 +982.4 .* 43.22 +20.18" "warm start: converged")
 nashkit_test_example(feedback_game EXPECT "solve: converged" "^distance .*e-(0[7-9]|1)")
+nashkit_test_example(outages OPTIONS --rounds 10000 EXPECT "^closed form +2.625 +5.625 +3.625" "^solve +2.6[0-9]+ +5.6[0-9]+ +3.6")
 nashkit_test_example(p1_solutions EXPECT "^Nash( +[(]0.1, 1[)]){2}" "^KS( +[(]0.2, 1[)]){2}"
                      "^copula-KS( +[(]0.15, 0.95[)]){2}")
 nashkit_test_example(compromise EXPECT "^KS( +0[.][45][0-9]+){4}")
@@ -65,10 +66,10 @@ function(nashkit_test_consumer case)
   set_tests_properties(consumer.${case} PROPERTIES LABELS "${ARGN}")
 endfunction()
 
-foreach(case install fmt_order not_found parent_install)
+foreach(case fmt_order not_found parent_install)
   nashkit_test_consumer(${case})
 endforeach()
 # Each of these builds the library again, so only .ci/run selects them.
-foreach(case archive install_compiled fetch_compiled)
+foreach(case archive_compiled fetch install)
   nashkit_test_consumer(${case} slow)
 endforeach()

@@ -23,8 +23,11 @@ Outcome solve(const Model& game, const SolveOptions& options = {}, Callback&& ob
 template <ConvexSet Set, Observer Callback = detail::NoObserver>
 Outcome solve(const VariationalInequality<Set>& problem, const SolveOptions& options = {},
               Callback&& observer = {}) {
-  detail::ErasedGame game{
-      detail::erase_sets(problem.sets()), problem.constraints(), {}, problem.get_map()};
+  detail::ErasedGame game{detail::erase_sets(problem.sets()),
+                          problem.constraints(),
+                          {},
+                          problem.get_map(),
+                          options.seed};
   game.has_players = false;
   return detail::solve_erased(game, options, detail::erase_observer<Progress>(observer));
 }
@@ -33,4 +36,5 @@ Outcome solve(const VariationalInequality<Set>& problem, const SolveOptions& opt
 
 #ifndef NASHKIT_COMPILED
 #include <nashkit/detail/analysis/solve_impl.hpp>
+#include <nashkit/detail/analysis/stochastic/solve_impl.hpp>
 #endif

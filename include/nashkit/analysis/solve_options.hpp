@@ -8,7 +8,8 @@ namespace nashkit {
 
 /// The options of `solve`.
 struct SolveOptions {
-  /// The most joint plays. If unset, enough for at least 10,000 gradients.
+  /// The most joint plays. If unset, enough for at least 10,000 gradients, or 30,000 of a random
+  /// cost.
   std::optional<Index> rounds = {};
   /// Keys the stream of a noisy oracle.
   std::uint64_t seed = 0;
@@ -18,6 +19,9 @@ struct SolveOptions {
   double tolerance = 1e-8;
   /// A warm start for the multipliers: one for each shared constraint, or empty for zeros.
   Vector initial_multipliers = {};
+  /// With more than 1, the cost or the gradient is called from several threads at once. The result
+  /// does not depend on their number.
+  Index threads = 1;
 };
 
 }  // namespace nashkit

@@ -83,6 +83,9 @@ class Player {
   /// The number of calls of `act` so far.
   [[nodiscard]] Index rounds() const { return clock_.get_round().number; }
 
+  /// How many extreme readings it has clipped.
+  [[nodiscard]] Index count_clipped_readings() const { return learner_.get_state().clipped_count; }
+
   /// Whether it has met its tolerance. The group has converged when all its members say so.
   [[nodiscard]] bool settled() const { return learner_.get_state().settled; }
 

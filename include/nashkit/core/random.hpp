@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/ziggurat.hpp>
+#include <utility>
 
 namespace nashkit {
 
@@ -22,7 +23,14 @@ class Random {
   }
 
   /// The next 64 uniform bits.
-  std::uint64_t bits() { return mix(state_ += 0x9e3779b97f4a7c15U); }
+  std::uint64_t bits() {
+    const std::uint64_t word = mix(state_ += 0x9e3779b97f4a7c15U);
+    if (lattice_offset_ == 0) [[likely]] {
+      return word;
+    }
+    return word +
+           std::exchange(lattice_offset_, lattice_offset_ * lattice_generator & lattice_mask);
+  }
 
   /// Uniform on [0, 1).
   double uniform() {
@@ -55,7 +63,31 @@ class Random {
   /// Saves or loads the state, which is one word.
   void serialize(std::invocable<std::uint64_t&> auto& archive) { archive(state_); }
 
+  /// Whether two streams will give the same draws.
+  [[nodiscard]] bool operator==(const Random& other) const = default;
+
+  /// \cond
+  // Point `index` of an extensible Korobov lattice [Hickernell2000], with this stream as its random
+  // shift. Each point is an ordinary stream. Over the first 2^m points, each draw falls once in
+  // each of 2^m equal intervals. The low bits stratify the ziggurat's strips.
+  [[nodiscard]] Random select_lattice_point(Index index) const {
+    constexpr std::uint64_t golden_strip = 633;
+    Random point = *this;
+    auto digits = static_cast<std::uint64_t>(index);
+    point.lattice_offset_ = golden_strip * digits % detail::Ziggurat::strips;
+    for (std::uint64_t bit = std::uint64_t{1} << 63U; digits != 0; digits /= 2, bit /= 2) {
+      point.lattice_offset_ |= digits % 2 * bit;
+    }
+    return point;
+  }
+  /// \endcond
+
  private:
+  /// Its worst error on six draws is within 1.32 times the least, for each of 2^4 to 2^12 points.
+  static constexpr std::uint64_t lattice_generator = 1227;
+  static constexpr std::uint64_t lattice_mask =
+      ~std::uint64_t{0} << 24U | (detail::Ziggurat::strips - 1);
+
   struct Draw {
     std::size_t strip;
     double x;
@@ -94,6 +126,7 @@ class Random {
   }
 
   std::uint64_t state_;
+  std::uint64_t lattice_offset_ = 0;
 };
 
 }  // namespace nashkit

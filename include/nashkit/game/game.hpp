@@ -3,7 +3,7 @@
 #include <concepts>
 #include <nashkit/detail/game/game_diagnostics.hpp>
 #include <nashkit/game/constrained_problem.hpp>
-#include <nashkit/game/convex_constraints.hpp>
+#include <nashkit/game/map_function.hpp>
 #include <nashkit/game/oracle.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <type_traits>
@@ -36,11 +36,11 @@ class Game : public ConstrainedProblem<Set> {
   /// The cost oracle.
   [[nodiscard]] Costs& costs() const { return costs_; }
   /// The function given to `with_gradient`, or an empty one.
-  [[nodiscard]] const ProfileFunction& gradient() const { return gradient_; }
+  [[nodiscard]] const MapFunction& gradient() const { return gradient_; }
 
   /// The game with its map given: each player's gradient in its own action, stacked. `solve` then
   /// calls no cost. Learners and `gap` never read it.
-  [[nodiscard]] Game with_gradient(ProfileFunction function) const {
+  [[nodiscard]] Game with_gradient(MapFunction function) const {
     Game game = *this;
     game.gradient_ = std::move(function);
     return game;
@@ -48,7 +48,7 @@ class Game : public ConstrainedProblem<Set> {
 
  private:
   mutable Costs costs_;  // an oracle may count its calls or keep a generator
-  ProfileFunction gradient_;
+  MapFunction gradient_;
 };
 
 /// \cond

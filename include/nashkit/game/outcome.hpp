@@ -23,6 +23,8 @@ struct Outcome {
   double noise = 0;          ///< The deviation found in the noisiest cost, or 0 if all seem exact.
   std::string method = {};   ///< The method's name.
   std::string message = {};  ///< Why the run ended, with the figures, and what to try.
+  /// How many extreme readings the learners clipped. One that keeps recurring is not clipped.
+  Index clipped_readings = 0;
 };
 
 /// The text that fmt prints for an outcome.

@@ -2,7 +2,7 @@
 
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/game/constrained_problem.hpp>
-#include <nashkit/game/convex_constraints.hpp>
+#include <nashkit/game/map_function.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <utility>
 #include <vector>
@@ -15,16 +15,16 @@ template <ConvexSet Set>
 class VariationalInequality : public ConstrainedProblem<Set> {
  public:
   /// `map(a, values)` writes M(a), with one value for each coordinate.
-  VariationalInequality(std::vector<Set> sets, ProfileFunction map)
+  VariationalInequality(std::vector<Set> sets, MapFunction map)
       : ConstrainedProblem<Set>{std::move(sets)}, map_{std::move(map)} {
     detail::require(static_cast<bool>(map_), "map is empty; a variational inequality needs one");
   }
 
   /// The map M.
-  [[nodiscard]] const ProfileFunction& get_map() const { return map_; }
+  [[nodiscard]] const MapFunction& get_map() const { return map_; }
 
  private:
-  ProfileFunction map_;
+  MapFunction map_;
 };
 
 }  // namespace nashkit

@@ -71,6 +71,7 @@ FiniteOutcome learn(const MixedGame& game, const Options& method, const LearnOpt
     std::vector<Vector> strategies;
     for (Index i = 0; i < index.players(); ++i) {
       game.layout().slice(outcome.profile, i) = strategies.emplace_back(players[i].strategy());
+      outcome.clipped_readings += players[i].count_clipped_readings();
     }
     outcome.regrets = detail::compute_deviation_gains(index, table, counts);
     outcome.joint_play = counts / static_cast<double>(outcome.rounds);

@@ -89,6 +89,15 @@ class Player<FiniteActions, Options> {
   /// The number of calls of `act` so far.
   [[nodiscard]] Index rounds() const { return round_count_; }
 
+  /// How many extreme readings it has clipped.
+  [[nodiscard]] Index count_clipped_readings() const {
+    if constexpr (requires { rule_.count_clipped_readings(); }) {
+      return rule_.count_clipped_readings();
+    } else {
+      return 0;
+    }
+  }
+
   /// Writes the whole state, to a stream opened in binary mode.
   void save(std::ostream& stream) const { detail::save_state(*this, stream); }
 

@@ -44,7 +44,7 @@ class AdaptiveStep {
     set.equalize(sizes_);
     add_normal_cone_residual(parameters.residual_memory * time, state);
     iteration_.step(set, sizes_, [](auto /*at*/) { return 1.0; }, state);
-    record_step(state);
+    record_step(compute_width_factor(round), state);
     if (iteration_.get_step_count() >=
         std::max(parameters.min_epoch, parameters.epoch_fraction * time)) {
       close_epoch(round, state);
@@ -118,8 +118,14 @@ class AdaptiveStep {
     });
   }
 
-  void record_step(LearnerState& state) {
-    detail::for_each_lane(sizes_.size(), [&](auto at) {
+  /// Strong noise needs a scale beyond the width, which also widens the probe.
+  static double compute_width_factor(const Round& round) {
+    const double factor = round.parameters->adaptive.width_growth * std::sqrt(round.blocks());
+    return round.noise > 0 && round.hadamard == 0 ? std::max(factor, 1.0) : 1;
+  }
+
+  void record_step(double width_factor, LearnerState& state) {
+    detail::for_each_lane(sizes_.size(), [&, width_factor](auto at) {
       using detail::choose, detail::take_abs, detail::take_max, detail::take_min;
       const auto realised = (at(workspace_) - at(iteration_.get_base())) / at(sizes_);
       at.store(normal_cone_residual_, choose(at(sizes_) > 0, at(state.gradient) - realised, 0));
@@ -128,7 +134,8 @@ class AdaptiveStep {
       at.store(squared_step_sum_,
                at(squared_step_sum_) + at(sizes_) * (at(sizes_) * at(variance_samples_)));
       const auto distance = take_abs(at(iteration_.get_base()) - at(iteration_.get_anchor()));
-      at.store(state.scale, take_min(take_max(at(state.scale), distance), at(state.widths)));
+      at.store(state.scale,
+               take_min(take_max(at(state.scale), distance), width_factor * at(state.widths)));
     });
   }
 
@@ -170,7 +177,7 @@ class AdaptiveStep {
                     min_assumed_noise_scale * std::min(std::abs(x), width),
                     workspace_[k] == iteration_.get_base()[k] ? min_bound_scale * opening : 0});
       const double upper = width < infinity
-                               ? width
+                               ? compute_width_factor(round) * width
                                : 2 * opening + parameters.max_scale_factor *
                                                    std::sqrt(iteration_.compute_variance(k));
       state.scale[k] = std::min(std::max(scale, lower), upper);

@@ -6,7 +6,7 @@
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
-#include <nashkit/detail/bandit/outlier_filter.hpp>
+#include <nashkit/detail/bandit/clipping_level.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/numerics/simd.hpp>
@@ -66,12 +66,13 @@ class BlockEstimator {
         Vector::Zero(set.dimension());
     first_costs_ = residual_sums_ = cost_ranges_ = residual_ranges_ =
         Vector::Zero(state.players.size());
-    outlier_filters_.resize(state.players.size());
+    clipping_levels_.resize(state.players.size());
     state.start_costs();
   }
 
   /// Accumulates `cost`. At the end of a block it sets `state.gradient` and returns true, unless
-  /// the block has too few costs. A block that is rejected as an outlier leaves the last gradient.
+  /// the block has too few costs. A block with an extreme cost is scaled down, unless such costs
+  /// recur.
   bool observe(const Round& round, LearnerState& state, double cost) {
     return observe_batch(round, state, &cost);
   }
@@ -88,7 +89,7 @@ class BlockEstimator {
       record.field("residual_sums", residual_sums_);
       record.field("cost_ranges", cost_ranges_);
       record.field("residual_ranges", residual_ranges_);
-      record.field("outlier_filters", outlier_filters_);
+      record.field("clipping_levels", clipping_levels_);
     });
   }
 
@@ -148,26 +149,35 @@ class BlockEstimator {
     const auto count = static_cast<double>(count_);
     const double scale = 1 / (round.hadamard > 0 ? count : count - 1);
     const double weight = has_control_variate(round, state) ? 1 : 0;
+    const double probe = round.probe > 0 ? round.probe : 1;
+    const double retention = round.compute_retention();
     state.players.for_each([&, costs = state.get_costs(), flats = state.get_flats()](
                                Index player, Index first, Index last) {
       const bool is_control_variate_wrong =
           residual_ranges_[player] > parameters.max_residual_ratio * cost_ranges_[player];
-      if (is_usable && outlier_filters_[player].accept(cost_ranges_[player]) &&
-          !is_control_variate_wrong) {
+      if (is_usable && !is_control_variate_wrong) {
+        const double factor = clipping_levels_[player].compute_clipping_factor(
+            cost_ranges_[player] / probe, parameters.clipping_headroom, retention);
+        state.clipped_count += factor < 1 ? 1 : 0;
         const double mean = residual_sums_[player] / count;
         const double rate =
             weight / (parameters.control_variate_memory + static_cast<double>(last - first));
         for (Index k = first; k < last; ++k) {
+          const double change = (product_sums_[k] - mean * direction_sums_[k]) * scale;
           state.gradient[k] =
-              weight * mean_gradient_[k] + (product_sums_[k] - mean * direction_sums_[k]) * scale;
+              weight * mean_gradient_[k] + (std::isfinite(change) ? factor * change : 0);
           mean_gradient_[k] += rate * (state.gradient[k] - mean_gradient_[k]);
         }
-        costs[player] = first_costs_[player] + mean;
+        costs[player] = factor < 1 ? costs[player] : first_costs_[player] + mean;
         flats[player] = cost_ranges_[player] == 0;
       } else if (is_control_variate_wrong) {
         std::fill(mean_gradient_.data() + first, mean_gradient_.data() + last, 0);
+        std::fill(state.gradient.data() + first, state.gradient.data() + last, 0);
       }
     });
+    if (is_usable) {
+      state.correct_probe_bias(round);
+    }
     for (Vector* sums :
          {&product_sums_, &direction_sums_, &residual_sums_, &cost_ranges_, &residual_ranges_}) {
       sums->setZero();
@@ -188,7 +198,7 @@ class BlockEstimator {
   Vector residual_sums_;
   Vector cost_ranges_;
   Vector residual_ranges_;
-  std::vector<detail::OutlierFilter> outlier_filters_;
+  std::vector<detail::ClippingLevel> clipping_levels_;
 };
 
 }  // namespace nashkit

@@ -44,8 +44,21 @@ class SignProbe {
   void play(const Set& set, const Round& round, LearnerState& state, VectorRef& action) {
     if (round.opens_block()) {
       choose_widths(round, state);
-      detail::fit_probe_in_set(set, state.widths, pivot_, state.delta);
-      apply_limit(state);
+      if (round.has_two_radii() && state.radius_rule.is_active()) {
+        fit_two_radii(set, round, state);
+      } else if (round.hadamard == 0 && (state.scale.array() > state.widths.array()).any()) {
+        // Only strong noise makes a scale exceed the width, and that should hardly move the pivot.
+        min_radii_ = state.delta.cwiseMin(round.probe * state.widths).cwiseMax(state.delta / 2);
+        fit_within_distance(set, state);
+        apply_limit(state);
+      } else {
+        detail::fit_probe_in_set(set, state.widths, pivot_, state.delta);
+        apply_limit(state);
+      }
+      detail::for_each_lane(pivot_.size(), [&](auto at) {
+        using detail::choose;
+        at.store(inverse_delta_, choose(at(state.delta) > 0, 1 / at(state.delta), 0));
+      });
     }
     write_offsets(round, state, action.data());
     set.flatten(action, state.delta);
@@ -141,6 +154,50 @@ class SignProbe {
     });
   }
 
+  /// Shrinks each half-width to the distance from a bound, but not below `min_radii_`.
+  template <ShapedSet Set>
+  void fit_within_distance(const Set& set, LearnerState& state) {
+    detail::fit_probe_in_set(set, state.widths, pivot_, state.delta);
+    state.delta = (state.delta - (pivot_ - state.point).cwiseAbs()).cwiseMax(min_radii_);
+    pivot_ = state.point;
+    detail::fit_probe_in_set(set, state.widths, pivot_, state.delta);
+  }
+
+  /// Replaces the schedule's probe by that of `RadiusRule`. Where the pivot must move, it moves
+  /// four times as far in an outer block as in an inner one, so that the extrapolation cancels that
+  /// too.
+  template <ShapedSet Set>
+  void fit_two_radii(const Set& set, const Round& round, LearnerState& state) {
+    const detail::RadiusParameters& parameters = round.parameters->radius;
+    const detail::RadiusRule& rule = state.radius_rule;
+    const auto fit = [&] { detail::fit_probe_in_set(set, state.widths, pivot_, state.delta); };
+    const double max_radius = parameters.max_radius * std::pow(round.blocks(), -parameters.decay) *
+                              std::pow(round.noise, 0.25);
+    min_radii_.resize(pivot_.size());
+    for (Index k = 0; k < pivot_.size(); ++k) {
+      // A unit that was estimated at a distant start can be far too large.
+      const double length =
+          detail::opening_length(state.point[k], state.widths[k], std::min(state.units[k], 1.0));
+      const double radius =
+          std::max(std::min(rule.get_radii()[k], max_radius * std::max(length, state.scale[k])),
+                   round.parameters->probe.min_probe * length);
+      min_radii_[k] = std::min({radius, rule.get_sufficient_radii()[k],
+                                parameters.bound_probe_factor * state.delta[k],
+                                parameters.max_bound_radius * state.widths[k]});
+      state.delta[k] = radius;
+    }
+    fit_within_distance(set, state);
+    pivot_ += pivot_ - state.point;
+    set.project(pivot_);
+    fit();
+    apply_limit(state);
+    if (!round.is_outer_block()) {
+      pivot_ = state.point + (pivot_ - state.point) / 4;
+      state.delta /= 2;
+      fit();
+    }
+  }
+
   void apply_limit(LearnerState& state) {
     for (Index player = 0; limit_ < infinity && player < state.players.size(); ++player) {
       const Index first = state.players.get_first(player);
@@ -156,16 +213,13 @@ class SignProbe {
         state.delta[k] *= limit_ / reach;
       }
     }
-    detail::for_each_lane(pivot_.size(), [&](auto at) {
-      using detail::choose;
-      at.store(inverse_delta_, choose(at(state.delta) > 0, 1 / at(state.delta), 0));
-    });
   }
 
   Index slot_;
   double limit_;
   Vector pivot_;
   Vector inverse_delta_;
+  Vector min_radii_;
   Vector widenings_;                  // one for each player
   std::vector<std::uint64_t> signs_;  // one for each coordinate; a set bit is -1
   bool has_signs_ = false;

@@ -8,6 +8,7 @@
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/learner_parameters.hpp>
 #include <nashkit/detail/bandit/player_ranges.hpp>
+#include <nashkit/detail/bandit/radius_rule.hpp>
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <utility>
@@ -43,6 +44,17 @@ struct Round {
   }
   /// Whether gradients are free of noise and of the other players' probes.
   [[nodiscard]] bool has_exact_gradients() const { return hadamard > 0 && noise == 0; }
+
+  /// \cond
+  [[nodiscard]] bool has_two_radii() const {
+    return hadamard > 0 && noise > 0 && parameters->radius.is_enabled;
+  }
+  [[nodiscard]] bool is_outer_block() const {
+    return (number - position) / length % detail::RadiusRule::cycle_length == 0;
+  }
+  // The factor by which a block discounts earlier extremes. They halve when the age doubles.
+  [[nodiscard]] double compute_retention() const { return 1 - 1 / (1 + blocks()); }
+  /// \endcond
 
   /// Saves or loads every field.
   void serialize(Archive& archive) {
@@ -105,6 +117,15 @@ struct LearnerState {
       record.field("streams", streams_);
       record.field("costs", costs_);
       record.field("flats", flats_);
+      record.field("clipped_count", clipped_count);
+      bool has_radius_rule = radius_rule.is_active();
+      record.field("has_radius_rule", has_radius_rule);
+      if (record.is_loading()) {
+        has_radius_rule ? radius_rule.allocate(point.size()) : radius_rule.clear();
+      }
+      if (has_radius_rule) {
+        record.field("radius_rule", radius_rule);
+      }
     });
   }
 
@@ -139,6 +160,15 @@ struct LearnerState {
     flats_.setZero(std::ssize(streams_));
   }
 
+  void correct_probe_bias(const Round& round) {
+    if (round.has_two_radii() && delta.size() > 0) {
+      radius_rule.update(round.is_outer_block(), round.blocks(), delta, gradient,
+                         round.parameters->radius);
+    } else if (radius_rule.is_active()) {
+      radius_rule.clear();
+    }
+  }
+
   // Draws each coordinate from its player's stream.
   void draw_normals(Vector& draws) {
     players.for_each(
@@ -157,6 +187,8 @@ struct LearnerState {
   [[nodiscard]] bool* get_flats() { return streams_.empty() ? &flat : flats_.data(); }
 
   detail::PlayerRanges players;
+  detail::RadiusRule radius_rule;
+  Index clipped_count = 0;          // of the blocks with a reading that was clipped
   std::vector<std::int32_t> slots;  // of each coordinate, if `learn` has assigned them
 
  private:

@@ -8,6 +8,8 @@
 #include <nashkit/detail/analysis/constrained_responses.hpp>
 #include <nashkit/detail/analysis/entry_points.hpp>
 #include <nashkit/detail/core/config.hpp>
+#include <nashkit/detail/core/require.hpp>
+#include <nashkit/detail/core/thread_pool.hpp>
 #include <nashkit/detail/game/check/entry_points.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/evaluator.hpp>
@@ -53,8 +55,10 @@ inline Outcome project_gradient_step(GameOracle& oracle, const Vector& profile,
   return solve_erased(projection, {.start = profile, .tolerance = 1e-9}, {});
 }
 
-NASHKIT_INLINE Gap measure_gap(ErasedGame game, const VectorView& given) {
+NASHKIT_INLINE Gap measure_gap(ErasedGame game, const VectorView& given,
+                               const GapOptions& options) {
   check_profile("profile", game.layout(), given);
+  check_range("threads", options.threads, 1, max_threads);
   game.gradient = {};  // a check must not rest on what it may be checking
   Vector profile = given;
   game.sets.project(profile);
@@ -62,13 +66,22 @@ NASHKIT_INLINE Gap measure_gap(ErasedGame game, const VectorView& given) {
   require_finite_values(oracle, profile);
   Gap gap{.gains = Vector(game.layout().parts()),
           .violation = std::max((given - profile).cwiseAbs().maxCoeff(),
-                                game.constraints.compute_violation(profile))};
-  const Vector units = estimate_units(oracle, profile);
-  ConstrainedResponses responses{oracle, profile, units};
-  for (Index player = 0; player < gap.gains.size(); ++player) {
-    const ResponseGain response = responses.measure_gain(player);
-    gap.gains[player] = response.gain;
-    gap.is_complete = gap.is_complete && response.is_complete;
+                                game.constraints.compute_violation(profile)),
+          .standard_errors = Vector::Zero(game.layout().parts())};
+  Vector units = game.default_units;
+  const bool is_random = oracle.is_random(profile, oracle.read_values(profile));
+  if (!is_random) {
+    units = estimate_units(oracle, profile);
+    ConstrainedResponses responses{oracle, profile, units};
+    for (Index player = 0; player < gap.gains.size(); ++player) {
+      const ResponseGain response = responses.measure_gain(player);
+      gap.gains[player] = response.gain;
+      gap.is_complete = gap.is_complete && response.is_complete;
+    }
+  }
+  if (is_random || oracle.was_any_play_random()) {
+    game.gradient = [map = measure_random_gains(game, profile, options, gap)](
+                        VectorView /*profile*/, VectorRef values) { values = map; };
   }
   const Outcome projected = project_gradient_step(oracle, profile, units);
   gap.kkt_residual =

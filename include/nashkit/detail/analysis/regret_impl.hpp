@@ -10,6 +10,7 @@
 #include <nashkit/detail/game/check/entry_points.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/play_key.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/layout.hpp>
 #include <nashkit/sets/product_set.hpp>
@@ -28,21 +29,22 @@ NASHKIT_INLINE Vector measure_regret(ErasedGame game, const MatrixView& plays) {
   Vector costs(layout.parts());
   Vector regret = Vector::Zero(layout.parts());
   for (Index round = 0; round < plays.cols(); ++round) {
-    game.costs(round + 1, plays.col(round), costs, 0, layout.parts());
+    game.costs({round + 1}, plays.col(round), costs, 0, layout.parts());
     regret += costs;
   }
   const SharedConstraints no_constraints;
   Matrix deviated = plays;
   for (Index player = 0; player < layout.parts(); ++player) {
     auto own = deviated.middleRows(layout.offset(player), layout.size(player));
-    const auto sum_costs = [&](Index /*round*/, const VectorView& action, VectorRef total,
+    const auto sum_costs = [&](PlayKey /*key*/, const VectorView& action, VectorRef total,
                                Index /*first*/, Index /*last*/) {
       total[0] = 0;
       for (Index round = 0; round < plays.cols(); ++round) {
         own.col(round) = action;
-        game.costs(round + 1, deviated.col(round), costs, player, player + 1);
+        game.costs({round + 1}, deviated.col(round), costs, player, player + 1);
         total[0] += costs[player];
       }
+      return false;  // each round's stream is fixed
     };
     const ErasedGame hindsight{
         ProductSet{std::vector{game.sets.factor(player)}}, no_constraints, sum_costs, {}};

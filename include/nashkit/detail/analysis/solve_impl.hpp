@@ -1,6 +1,7 @@
 #pragma once
 
 #include <nashkit/analysis/solve_options.hpp>
+#include <nashkit/core/status.hpp>
 #include <nashkit/detail/analysis/entry_points.hpp>
 #include <nashkit/detail/analysis/solver/solver.hpp>
 #include <nashkit/detail/core/config.hpp>
@@ -13,7 +14,11 @@ namespace nashkit::detail {
 
 NASHKIT_INLINE Outcome solve_erased(const ErasedGame& game, const SolveOptions& options,
                                     ErasedObserver<Progress> observer) {
-  return Solver{game, options, std::move(observer)}.run();
+  const Outcome outcome = Solver{game, options, observer}.run();
+  return outcome.status == Status::running
+             ? solve_random_game(game, options, make_start(game, options), outcome.rounds,
+                                 std::move(observer))
+             : outcome;
 }
 
 }  // namespace nashkit::detail

@@ -78,7 +78,7 @@ inline ConvergenceCheck check_convergence(GameOracle& oracle, const Candidate& a
 /// it finds none; `check` then stands, and a `stalled` status is final only after this call.
 ///
 /// Where gradients cannot improve the answer, as at a kink or on a plateau, the players take turns
-/// to play best responses. In an ill-conditioned game they take Newton steps.
+/// to play best responses. On smooth costs they take Newton steps.
 inline std::optional<ImprovedAnswer> improve_answer(
     GameOracle& oracle, const Candidate& answer, const ConvergenceCheck& check,
     const ConvergenceCriterion& criterion, const ConvergenceCheckParameters& parameters = {}) {
@@ -104,7 +104,7 @@ inline std::optional<ImprovedAnswer> improve_answer(
     try_candidate(improve_by_best_responses(oracle, answer, options, parameters.max_sweeps),
                   are_gradients_unreliable ? 1 : parameters.min_improvement);
   }
-  if (parameters.uses_newton_steps && verdict.is_ill_conditioned) {
+  if (parameters.uses_newton_steps && verdict.is_smooth && !verdict.is_equilibrium) {
     try_candidate(
         improve_by_newton_steps(oracle, best.answer, make_check_options(criterion, parameters),
                                 parameters.max_newton_steps),

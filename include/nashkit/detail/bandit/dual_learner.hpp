@@ -3,9 +3,9 @@
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/clipping_level.hpp>
 #include <nashkit/detail/bandit/constraint_sides.hpp>
 #include <nashkit/detail/bandit/erased_method.hpp>
-#include <nashkit/detail/bandit/outlier_filter.hpp>
 #include <optional>
 #include <vector>
 
@@ -44,7 +44,7 @@ class DualLearner {
  private:
   [[nodiscard]] AnyLearner make_learner(const Vector& multipliers) const;
 
-  bool accept_block(const Vector& gradient);
+  void clip_gradient(const Round& round, Vector& gradient);
 
   void update_prices();
 
@@ -56,7 +56,7 @@ class DualLearner {
   Vector multipliers_;  // one for each row
   Vector units_;
   double count_ = 0;
-  std::vector<OutlierFilter> outlier_filters_;
+  std::vector<ClippingLevel> clipping_levels_;
   AnyLearner learner_;
 };
 

@@ -16,7 +16,7 @@ NASHKIT_INLINE DualLearner::DualLearner(ConstraintSides sides, SharedMethod meth
       slots_{slots},
       slack_sum_{Vector::Zero(sides_.size())},
       units_{Vector::Ones(sides_.size())},
-      outlier_filters_(sides_.size()),
+      clipping_levels_(sides_.size()),
       learner_{make_learner(multipliers)} {
   update_prices();
 }
@@ -42,11 +42,12 @@ NASHKIT_INLINE void DualLearner::observe(const Round& round, const VectorView& v
     ++count_;
   }
   if (round.closes_block() && count_ > 0) {
-    const Vector& gradient = slack_sum_ /= count_;  // -g(a), averaged over the block
-    if (round.length == 1 || accept_block(gradient)) {
-      learner_->descend(round, gradient);
-      update_prices();
+    Vector& gradient = slack_sum_ /= count_;  // -g(a), averaged over the block
+    if (round.length > 1) {
+      clip_gradient(round, gradient);
     }
+    learner_->descend(round, gradient);
+    update_prices();
     slack_sum_.setZero();
     count_ = 0;
   }
@@ -72,7 +73,7 @@ NASHKIT_INLINE void DualLearner::serialize(Archive& archive) {
     record.field("prices", prices_);
     record.field("units", units_);
     record.field("count", count_);
-    record.field("outlier_filters", outlier_filters_);
+    record.field("clipping_levels", clipping_levels_);
   });
   archive.field("learner", *learner_);
   sides_.merge_prices(prices_, multipliers_);
@@ -83,12 +84,12 @@ NASHKIT_INLINE AnyLearner DualLearner::make_learner(const Vector& multipliers) c
                                      sides_.split_multipliers(multipliers).cwiseQuotient(units_));
 }
 
-NASHKIT_INLINE bool DualLearner::accept_block(const Vector& gradient) {
-  bool is_accepted = true;
+NASHKIT_INLINE void DualLearner::clip_gradient(const Round& round, Vector& gradient) {
   for (Index side = 0; side < gradient.size(); ++side) {
-    is_accepted = outlier_filters_[side].accept(std::abs(gradient[side])) && is_accepted;
+    gradient[side] *= clipping_levels_[side].compute_clipping_factor(
+        std::abs(gradient[side]), round.parameters->estimator.clipping_headroom,
+        round.compute_retention());
   }
-  return is_accepted;
 }
 
 NASHKIT_INLINE void DualLearner::update_prices() {

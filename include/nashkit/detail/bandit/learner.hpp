@@ -84,9 +84,11 @@ class Learner {
     }
   }
 
-  /// For a player who sees its gradient, as the dual player does.
+  /// For a player who sees its gradient, as the dual player does. The others' probes bias that too.
   void descend(const Round& round, const Vector& gradient) {
     state_.gradient = gradient;
+    state_.delta.setConstant(state_.delta.size(), round.is_outer_block() ? 1 : 0.5);
+    state_.correct_probe_bias(round);
     update(round);
   }
 

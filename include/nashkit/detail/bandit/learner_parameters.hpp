@@ -45,6 +45,31 @@ struct EstimatorParameters {
   double control_variate_memory = 32;
   /// The control variate is reset if it multiplies the range of a block's costs by more than this.
   double max_residual_ratio = 10;
+  /// The range of a block's costs is clipped at this multiple of the `ClippingLevel`.
+  double clipping_headroom = 10;
+};
+
+/// The constants of `RadiusRule`.
+struct RadiusParameters {
+  bool is_enabled = true;
+  /// The means are over this fraction of the time, and at least `min_window` blocks.
+  double window_fraction = 0.1;
+  double min_window = 16;
+  /// The difference between the radii, and the gradient at a bound, are held at these multiples of
+  /// the standard error of the mean inner gradient.
+  double bias_ratio = 20;
+  double gradient_ratio = 10;
+  /// The correction shrinks to 0 at a squared difference of this multiple of the variance of a
+  /// gradient over the number of cycles in the mean.
+  double noise_ratio = 0.7;
+  double max_factor = 2;  ///< The limit on the ratio of the radius to its mean.
+  /// The radius is at most `max_radius` noise^1/4 time^-`decay` opening lengths. A player cannot
+  /// measure the bias that its probe causes for the others, so that must vanish in the limit.
+  double max_radius = 0.8;
+  double decay = 0.05;
+  /// Near a bound the radius is that distance, or at least this multiple of the schedule's probe.
+  double bound_probe_factor = 2;
+  double max_bound_radius = 0.06;  ///< That minimum is at most this fraction of the width.
 };
 
 /// The constants of `AdaptiveStep`.
@@ -58,6 +83,9 @@ struct AdaptiveParameters {
   /// max(`min_damping`, `damping_growth` time^1/4).
   double min_damping = 2;
   double damping_growth = 0.36;
+  /// With noise and no coordination the scale may exceed the width, up to this multiple of
+  /// sqrt(time) widths.
+  double width_growth = 0.05;
   double max_scale_factor = 8;  ///< The limit on the change of a scale in one epoch.
   /// A bound retains the gradient that it absorbed during this fraction of the time.
   double residual_memory = 0.03;
@@ -130,7 +158,7 @@ struct RunParameters {
   /// rounds have grown by `unsettled_growth`. For settled ones the factor is 3/2.
   Index first_check_blocks = 150;
   Index unsettled_growth = 3;
-  /// Above this dimension, a game with shared slots is checked one player at a time.
+  /// Above this dimension, the check of a game with shared slots reads one cost in each play.
   Index max_joint_check_dimension = 1000;
   double default_tolerance = 1e-6;  ///< It applies to a method that states none.
   /// Rounded costs are treated as this level of noise, so that probes span the rounding steps.
@@ -147,6 +175,7 @@ struct LearnerParameters {
   ScheduleParameters schedule;
   ProbeParameters probe;
   EstimatorParameters estimator;
+  RadiusParameters radius;
   AdaptiveParameters adaptive;
   SecantRuleParameters secant;
   SettlingParameters settling;

@@ -12,6 +12,7 @@
 #include <nashkit/sets/box.hpp>
 #include <nashkit/sets/concepts.hpp>
 #include <nashkit/sets/layout.hpp>
+#include <nashkit/sets/product_set.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -25,11 +26,20 @@ class LearningGame {
   virtual ~LearningGame() = default;
 
   /// Writes the costs of the players from `first` to before `last`; a joint oracle writes all. The
-  /// user's cost is inlined in this loop.
-  virtual void read_costs(Index round, const Vector& profile, Vector& costs, Index first,
+  /// user's cost is inlined in this loop. Returns whether a cost drew from its stream.
+  virtual bool read_costs(Index round, const VectorView& profile, VectorRef costs, Index first,
                           Index last) const = 0;
   [[nodiscard]] virtual AnySet get_set(Index player) const = 0;
   virtual void project(Index player, VectorRef& action) const = 0;
+
+  [[nodiscard]] ProductSet copy_sets() const {
+    std::vector<AnySet> sets;
+    sets.reserve(layout.parts());
+    for (Index player = 0; player < layout.parts(); ++player) {
+      sets.push_back(get_set(player));
+    }
+    return ProductSet{std::move(sets)};
+  }
 
   Layout layout;
   const SharedConstraints& constraints;
@@ -62,9 +72,9 @@ class LearningGameModel final : public LearningGame {
     }
   }
 
-  void read_costs(Index round, const Vector& profile, Vector& costs, Index first,
+  bool read_costs(Index round, const VectorView& profile, VectorRef costs, Index first,
                   Index last) const override {
-    evaluator_(round, profile, costs, first, last);
+    return evaluator_({round}, profile, costs, first, last);
   }
 
   [[nodiscard]] AnySet get_set(Index player) const override { return sets_[player]; }

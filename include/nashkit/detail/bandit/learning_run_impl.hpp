@@ -17,7 +17,7 @@
 #include <nashkit/detail/game/failure_status.hpp>
 #include <nashkit/game/outcome.hpp>
 #include <optional>
-#include <string_view>
+#include <string>
 #include <utility>
 
 namespace nashkit::detail {
@@ -75,7 +75,8 @@ class LearningRun::Phases {
             .error = error,
             .noise = state_.findings.noise,
             .method = state_.clock.get_schedule().schedule->get_name(state_.clock.get_round()),
-            .message = explain_status(status, state_.progress.round_count, explain_finding())};
+            .message = explain_status(status, state_.progress.round_count, explain_finding()),
+            .clipped_readings = state_.population.count_clipped_readings()};
   }
 
   /// The costs that a procedure has read are not saved, so it starts again after a load.
@@ -162,7 +163,7 @@ class LearningRun::Phases {
     const bool is_unverified =
         status == Status::out_of_budget &&
         (state_.clock.get_round().has_exact_gradients() || state_.backtracking.level > 0 ||
-         (findings.last_check_round > 0 && !findings.has_jumps));
+         (findings.last_check_round > 0 && !findings.has_jumps && !findings.is_random));
     if (is_failure_status(status) || is_unverified || state_.traits.has_unknown_bias) {
       return infinity;
     }
@@ -172,7 +173,7 @@ class LearningRun::Phases {
     return std::max(state_.error_estimator.estimate(profile), bias);
   }
 
-  [[nodiscard]] std::string_view explain_finding() const {
+  [[nodiscard]] std::string explain_finding() const {
     if (state_.traits.has_unknown_bias) {
       return "A fixed gain leaves an unknown bias; compare with a smaller .gain or .decay.";
     }
@@ -186,8 +187,9 @@ class LearningRun::Phases {
     if (phase_ == Phase::verify || phase_ == Phase::improve) {
       return "The equilibrium check had not finished.";
     }
-    return state_.population.has_shared_slots() ? "Check that neighbors lists every interaction."
-                                                : std::string_view{state_.findings.message};
+    return state_.findings.message + (state_.population.has_shared_slots()
+                                          ? " Check that neighbors lists every interaction."
+                                          : "");
   }
 
   void serialize_fields(Archive& archive) {
@@ -197,6 +199,7 @@ class LearningRun::Phases {
     archive.field("backtracking", state_.backtracking);
     archive.field("last_check_round", state_.findings.last_check_round);
     archive.field("next_noise_round", state_.findings.next_noise_round);
+    archive.field("is_random", state_.findings.is_random);
     archive.field("has_jumps", state_.findings.has_jumps);
     archive.field("noise", state_.findings.noise);
     archive.field("verified_error", state_.findings.verified_error);

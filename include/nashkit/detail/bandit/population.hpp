@@ -97,6 +97,14 @@ class Population {
     }
   }
 
+  [[nodiscard]] Index count_clipped_readings() const {
+    Index count = 0;
+    for (const Batch& batch : batches_) {
+      count += batch.learner->get_state().clipped_count;
+    }
+    return count;
+  }
+
   [[nodiscard]] Vector collect_units() const {
     Vector units(game_->layout.dimension());
     for (const Batch& batch : batches_) {
@@ -110,6 +118,7 @@ class Population {
     for (Batch& batch : batches_) {
       LearnerState state = make_state(batch.first_player, batch.learner->get_state().copy_streams(),
                                       profile.segment(batch.offset, batch.dimension));
+      state.clipped_count = batch.learner->get_state().clipped_count;
       state.units = units.segment(batch.offset, batch.dimension);
       batch.learner = method_->make_learner(get_slot_range(batch.first_player), batch.set,
                                             std::move(state), scale_factor);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/cost_window.hpp>
 #include <nashkit/detail/numerics/simd.hpp>
 
 namespace nashkit::detail {
@@ -14,18 +15,30 @@ namespace nashkit::detail {
 class TsallisRule {
  public:
   /// `retention` discounts the past in each round; 1 keeps it all.
-  TsallisRule(Index count, double retention)
-      : retention_{retention},
-        gaps_{Vector::Zero(count)},
-        roots_{Vector::Constant(count, 1 / std::sqrt(count))},
-        probabilities_{roots_.cwiseAbs2()} {}
+  TsallisRule(Index count, double retention) : retention_{retention}, window_{count} {
+    restart(count);
+  }
 
   [[nodiscard]] const Vector& get_probabilities() const { return probabilities_; }
+  [[nodiscard]] Index count_clipped_readings() const { return clipped_count_; }
 
-  void update(Index action, double cost) {
-    if (is_outlier(cost)) {
+  void update(Index action, double reading) {
+    const double clipped = window_.clip(action, reading, retention_);
+    clipped_count_ += clipped == reading ? 0 : 1;
+    // The sums are useless if they hold a cost from before the window was known, or are negligible.
+    const double width = std::scalbn(window_.get_width(), -exponent_);
+    if (width > 0 && highest_ - lowest_ > max_range_ratio * width) {
+      restart(gaps_.size());
       return;
     }
+    if ((scale_ > 0 && scale_ < 1 / max_cost) ||
+        std::abs(std::scalbn(clipped, -exponent_)) > max_cost) {
+      restart(gaps_.size());
+    }
+    if (scale_ == 0 && mean_ == 0 && clipped != 0) {
+      exponent_ = std::ilogb(clipped);
+    }
+    const double cost = std::scalbn(clipped, -exponent_);
     if (count_ == 0) {
       mean_ = lowest_ = highest_ = cost;
     }
@@ -61,27 +74,24 @@ class TsallisRule {
       record.field("lowest", lowest_);
       record.field("highest", highest_);
       record.field("scale", scale_);
-      record.field("outlier_weight", outlier_weight_);
+      record.field("window", window_);
+      record.field("exponent", exponent_);
+      record.field("clipped_count", clipped_count_);
     });
   }
 
  private:
-  static constexpr double rate = 0.4;           // eta, times the root of the summed squares
-  static constexpr double bonus = 0.3;          // beta, over deviation / sqrt(actions * rounds)
-  static constexpr double max_fall = 0.5;       // of L_a - nu in one round
-  static constexpr double outlier_ratio = 100;  // to the range of the costs so far
-  static constexpr double min_outlier_count = 10;
-  static constexpr double min_outlier_weight = 0.01;
+  static constexpr double rate = 0.4;            // eta, times the root of the summed squares
+  static constexpr double bonus = 0.3;           // beta, over deviation / sqrt(actions * rounds)
+  static constexpr double max_fall = 0.5;        // of L_a - nu in one round
+  static constexpr double max_range_ratio = 10;  // of the range of the summed costs to the window
+  static constexpr double max_cost = 1e100;
 
-  /// A cost far outside the range is dropped, unless one was within the memory.
-  bool is_outlier(double cost) {
-    outlier_weight_ *= retention_;
-    const double limit = outlier_ratio * (highest_ - lowest_);
-    if (count_ < min_outlier_count || limit == 0 || std::abs(cost - mean_) <= limit) {
-      return false;
-    }
-    outlier_weight_ = outlier_weight_ < min_outlier_weight ? 1 : 0;
-    return outlier_weight_ > 0;
+  void restart(Index count) {
+    gaps_.setZero(count);
+    roots_.setConstant(count, 1 / std::sqrt(count));
+    probabilities_ = roots_.cwiseAbs2();
+    count_ = mean_ = lowest_ = highest_ = scale_ = 0;
   }
 
   /// Unbiased estimates bound only the expected regret, and against an adaptive opponent single
@@ -99,8 +109,10 @@ class TsallisRule {
   /// from one side.
   void normalize() {
     constexpr double tolerance = 1e-4;
+    constexpr int max_steps = 100;
     double shift = std::max(0.0, scale_ - gaps_.minCoeff());
-    for (double sum = infinity; !(std::abs(sum - 1) < tolerance);) {
+    double sum = infinity;
+    for (int step = 0; step < max_steps && !(std::abs(sum - 1) < tolerance); ++step) {
       for_each_lane(gaps_.size(), [&, shift](auto at) {
         at.store(gaps_, at(gaps_) + shift);
         const auto root = scale_ / at(gaps_);
@@ -125,8 +137,10 @@ class TsallisRule {
   double mean_ = 0;
   double lowest_ = 0;
   double highest_ = 0;
-  double scale_ = 0;           // 1 / eta
-  double outlier_weight_ = 0;  // of the last dropped cost, discounted
+  double scale_ = 0;  // 1 / eta
+  CostWindow window_;
+  int exponent_ = 0;  // costs are in units of 2^exponent, which keeps their squares in range
+  Index clipped_count_ = 0;
 };
 
 }  // namespace nashkit::detail

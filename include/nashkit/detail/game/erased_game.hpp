@@ -5,9 +5,10 @@
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/game/evaluator.hpp>
+#include <nashkit/detail/game/play_key.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
-#include <nashkit/game/convex_constraints.hpp>
 #include <nashkit/game/game.hpp>
+#include <nashkit/game/map_function.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/any_set.hpp>
 #include <nashkit/sets/concepts.hpp>
@@ -29,8 +30,9 @@ struct ActionSet {
 
 /// A game or variational inequality with its types erased, so that the analyses are compiled once.
 struct ErasedGame {
-  /// Writes the costs of the players from `first` to before `last`.
-  using Costs = std::function<void(Index round, const VectorView& profile, VectorRef costs,
+  /// Writes the costs of the players from `first` to before `last`. Returns whether a cost drew
+  /// from its stream.
+  using Costs = std::function<bool(PlayKey key, const VectorView& profile, VectorRef costs,
                                    Index first, Index last)>;
 
   /// A coordinate of a fixed total takes its width as its unit if that exceeds this value.
@@ -38,9 +40,12 @@ struct ErasedGame {
 
   /// It refers to `shared`. Either `cost_function` or `map` may be empty.
   ErasedGame(ProductSet action_sets, const SharedConstraints& shared, Costs cost_function,
-             ProfileFunction map);
+             MapFunction map, std::uint64_t map_seed = 0);
 
   [[nodiscard]] const Layout& layout() const { return sets.layout(); }
+
+  /// Calls `gradient`, and returns whether it drew from its stream. An unwritten value is NaN.
+  bool evaluate_gradient(PlayKey key, const VectorView& profile, Vector& map) const;
 
   [[nodiscard]] ActionSet get_action_set(Index player) const;
 
@@ -58,7 +63,8 @@ struct ErasedGame {
   ProductSet sets;
   const SharedConstraints& constraints;
   Costs costs;
-  ProfileFunction gradient;
+  MapFunction gradient;
+  std::uint64_t gradient_seed;
   Vector widths;
   /// 1, except that a coordinate which shares a large fixed total has its width, which cannot be
   /// loose.
@@ -79,7 +85,7 @@ ProductSet erase_sets(const std::vector<Set>& sets) {
 template <ConvexGame Model>
 ErasedGame erase_game(const Model& game, std::uint64_t seed = 0) {
   const Evaluator<Model> evaluate{game, seed};
-  return {erase_sets(game.sets()), evaluate.constraints(), evaluate, evaluate.gradient()};
+  return {erase_sets(game.sets()), evaluate.constraints(), evaluate, evaluate.gradient(), seed};
 }
 
 }  // namespace nashkit::detail

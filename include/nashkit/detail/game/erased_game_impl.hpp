@@ -1,13 +1,17 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/config.hpp>
+#include <nashkit/detail/core/numeric.hpp>
+#include <nashkit/detail/game/call_user.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
+#include <nashkit/detail/game/play_key.hpp>
 #include <nashkit/detail/sets/polyhedron.hpp>
 #include <nashkit/detail/sets/probing.hpp>
-#include <nashkit/game/convex_constraints.hpp>
+#include <nashkit/game/map_function.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/product_set.hpp>
 #include <utility>
@@ -30,11 +34,12 @@ NASHKIT_INLINE Vector ActionSet::perturb(const VectorView& point, Vector distanc
 }
 
 NASHKIT_INLINE ErasedGame::ErasedGame(ProductSet action_sets, const SharedConstraints& shared,
-                                      Costs cost_function, ProfileFunction map)
+                                      Costs cost_function, MapFunction map, std::uint64_t map_seed)
     : sets{std::move(action_sets)},
       constraints{shared},
       costs{std::move(cost_function)},
       gradient{std::move(map)},
+      gradient_seed{map_seed},
       widths{sets.widths()},
       default_units{Vector::Ones(widths.size())} {
   polyhedra.reserve(layout().parts());
@@ -49,6 +54,15 @@ NASHKIT_INLINE ErasedGame::ErasedGame(ProductSet action_sets, const SharedConstr
       }
     }
   }
+}
+
+NASHKIT_INLINE bool ErasedGame::evaluate_gradient(PlayKey key, const VectorView& profile,
+                                                  Vector& map) const {
+  const Random initial = key.make_stream(gradient_seed, 0);
+  Random random = initial;
+  map.setConstant(profile.size(), not_a_number);
+  call_user(key.round, {}, profile, [&] { gradient(profile, map, random); });
+  return random != initial;
 }
 
 NASHKIT_INLINE ActionSet ErasedGame::get_action_set(Index player) const {

@@ -8,8 +8,9 @@
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/game/call_user.hpp>
 #include <nashkit/detail/game/oracle_forms.hpp>
-#include <nashkit/game/convex_constraints.hpp>
+#include <nashkit/detail/game/play_key.hpp>
 #include <nashkit/game/game.hpp>
+#include <nashkit/game/map_function.hpp>
 #include <nashkit/game/oracle.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/layout.hpp>
@@ -39,7 +40,7 @@ class Evaluator {
     }
   }
 
-  [[nodiscard]] ProfileFunction gradient() const {
+  [[nodiscard]] MapFunction gradient() const {
     if constexpr (requires { game_->gradient(); }) {
       return game_->gradient();
     } else {
@@ -48,28 +49,38 @@ class Evaluator {
   }
 
   /// Writes the costs of the players from `first` to before `last`; a joint oracle writes all.
-  void operator()(Index round, const VectorView& profile, VectorRef costs, Index first,
+  /// Returns whether a cost drew from its stream.
+  bool operator()(PlayKey key, const VectorView& profile, VectorRef costs, Index first,
                   Index last) const {
     auto&& oracle = game_->costs();
+    bool has_drawn = false;
     if constexpr (separate) {
       for (Index player = first; player < last; ++player) {
-        call_user(round, player, profile,
-                  [&] { costs[player] = call(oracle, round, player, player, profile); });
+        call_with_stream(key, player, has_drawn, [&](auto&... random) {
+          call_user(key.round, player, profile,
+                    [&] { costs[player] = oracle(player, profile, random...); });
+        });
       }
     } else {
       costs.setConstant(not_a_number);
-      call_user(round, {}, profile, [&] { call(oracle, round, 0, profile, costs); });
+      call_with_stream(key, 0, has_drawn, [&](auto&... random) {
+        call_user(key.round, {}, profile, [&] { oracle(profile, costs, random...); });
+      });
     }
+    return has_drawn;
   }
 
  private:
-  template <class Oracle, class... Arguments>
-  decltype(auto) call(Oracle& oracle, Index round, Index key, Arguments&... arguments) const {
+  /// Calls `play` with the player's stream if the oracle takes one, and else with no argument.
+  template <class Play>
+  void call_with_stream(PlayKey key, Index player, bool& has_drawn, Play play) const {
     if constexpr (OnePlayerForm<Costs> || AllPlayersForm<Costs>) {
-      return oracle(arguments...);
+      play();
     } else {
-      Random random{seed_, key, round};
-      return oracle(arguments..., random);
+      const Random initial = key.make_stream(seed_, player);
+      Random random = initial;
+      play(random);
+      has_drawn = has_drawn || random != initial;
     }
   }
 

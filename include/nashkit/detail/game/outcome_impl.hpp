@@ -23,6 +23,9 @@ NASHKIT_INLINE std::string to_string(const Outcome& outcome) {
   if (outcome.noise > 0) {
     text += fmt::format("\n  cost noise   {:.1g}", outcome.noise);
   }
+  if (outcome.clipped_readings > 0) {
+    text += fmt::format("\n  clipped      {} readings", outcome.clipped_readings);
+  }
   if (!outcome.message.empty() && outcome.status != Status::converged) {
     text += fmt::format("\n  {}", outcome.message);
   }

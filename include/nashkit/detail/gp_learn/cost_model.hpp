@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nashkit/core/archive.hpp>
 #include <nashkit/core/types.hpp>
+#include <nashkit/detail/bandit/clipping_level.hpp>
 #include <nashkit/detail/core/require.hpp>
 #include <nashkit/detail/core/rows.hpp>
 #include <nashkit/detail/numerics/distances.hpp>
@@ -55,14 +56,19 @@ class CostModel {
   }
 
   [[nodiscard]] Index get_count() const { return count_; }
+  [[nodiscard]] Index count_clipped_readings() const { return clipped_count_; }
 
   /// An observation's weight is multiplied by `retention` in each later round.
-  void add(const Vector& inputs, double cost, double retention) {
+  void add(const Vector& inputs, double reading, double retention) {
+    const double cost = count_ < first_fit_count ? reading : clip(reading, retention);
     store(recent_, count_++ % capacity, inputs, cost);
     weights_ *= retention;
     store(merged_, weights_.size(), inputs, cost);
     weights_.conservativeResize(weights_.size() + 1);
     weights_[weights_.size() - 1] = 1;
+    if (count_ == first_fit_count) {
+      clip_first_costs();
+    }
     if (count_ >= next_fit_) {
       parameters_ = fit(recent_, {.tolerance = fit_tolerance}).hyperparameters();
       next_fit_ = count_ + std::clamp<Index>(count_ / refit_divisor, 1, capacity);
@@ -94,6 +100,8 @@ class CostModel {
     archive.field("noise_variance", parameters_.noise_variance);
     archive.field("count", count_);
     archive.field("next_fit", next_fit_);
+    archive.field("clipping_level", level_);
+    archive.field("clipped_count", clipped_count_);
   }
 
  private:
@@ -102,6 +110,40 @@ class CostModel {
   static constexpr double min_weight = 1e-6;
   static constexpr Index first_fit_count = 4;
   static constexpr Index refit_divisor = 3;  // refit when the count has grown by a third
+
+  static constexpr double clipping_headroom = 4;
+
+  [[nodiscard]] double compute_median() const {
+    Vector values = recent_.values;
+    std::ranges::nth_element(values, values.begin() + values.size() / 2);
+    return values[values.size() / 2];
+  }
+
+  /// Brings a cost within the clipping level of the recent median.
+  double clip(double cost, double retention) {
+    const double median = compute_median();
+    level_.record(std::abs(cost - median), retention);
+    return clamp_to_level(cost, median);
+  }
+
+  double clamp_to_level(double cost, double median) {
+    const double limit = clipping_headroom * level_.get_level();
+    const double clipped = std::clamp(cost, median - limit, median + limit);
+    clipped_count_ += clipped == cost ? 0 : 1;
+    return clipped;
+  }
+
+  /// The costs before the first fit set the level together.
+  void clip_first_costs() {
+    const double median = compute_median();
+    for (const double cost : recent_.values) {
+      level_.record(std::abs(cost - median), 1);
+    }
+    for (double& cost : recent_.values) {
+      cost = clamp_to_level(cost, median);
+    }
+    merged_.values = recent_.values;
+  }
 
   /// Appends a row if `row` equals the row count.
   static void store(Observations& data, Index row, const Vector& inputs, double cost) {
@@ -149,6 +191,8 @@ class CostModel {
   Hyperparameters parameters_;
   Index count_ = 0;
   Index next_fit_ = first_fit_count;
+  ClippingLevel level_;
+  Index clipped_count_ = 0;
 };
 
 }  // namespace nashkit::detail

@@ -33,6 +33,7 @@ class GpRule {
         counts_{Vector::Zero(max_cells)} {}
 
   [[nodiscard]] const Vector& get_probabilities() const { return probabilities_; }
+  [[nodiscard]] Index count_clipped_readings() const { return model_.count_clipped_readings(); }
 
   void prepare(const VectorView& context) {
     check_vector("context", context, centers_.rows() > 0 ? centers_.cols() : context.size());

@@ -41,6 +41,7 @@ class Solver {
             "tolerance is {}; it must be between 0 and 1", options.tolerance);
   }
 
+  /// The status is `running` if the game turned out to be random.
   [[nodiscard]] Outcome run() {
     Status status = Status::running;
     try {
@@ -49,7 +50,9 @@ class Solver {
       status = interruption.status;
     }
     Outcome outcome = make_outcome(status);
-    state_.context.notify_end(outcome);
+    if (status != Status::running) {
+      state_.context.notify_end(outcome);
+    }
     return outcome;
   }
 
@@ -58,6 +61,9 @@ class Solver {
 
  private:
   Status run_methods() {
+    if (is_random_at_start()) {
+      return Status::running;
+    }
     initialize_units();
     while (const std::optional<std::size_t> index = find_applicable_method()) {
       const Index first_round = state_.context.oracle().rounds();
@@ -70,6 +76,9 @@ class Solver {
       if (state_.latest.verdict.is_equilibrium) {
         return Status::converged;
       }
+      if (state_.latest.verdict.is_random) {
+        return Status::running;
+      }
       if (!result.message.empty()) {
         state_.best = {.candidate = state_.latest.candidate,
                        .verdict = {.message = std::string{result.message}}};
@@ -79,6 +88,16 @@ class Solver {
       }
     }
     return state_.anderson && state_.anderson->has_diverged() ? Status::diverged : Status::stalled;
+  }
+
+  [[nodiscard]] bool is_random_at_start() {
+    GameOracle& oracle = state_.context.oracle();
+    const Vector& profile = state_.start.profile;
+    const bool is_random = oracle.is_random(profile, oracle.read_values(profile));
+    if (is_random) {
+      require_finite_values(oracle, profile);
+    }
+    return is_random;
   }
 
   /// Whether rounding or noise hides the error of the best candidate from every method. At a kink,

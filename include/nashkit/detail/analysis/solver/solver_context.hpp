@@ -32,9 +32,9 @@ struct MethodResult {
 /// so far.
 class SolverContext {
  public:
-  SolverContext(const ErasedGame& game, Index budget, double tolerance, Candidate start,
-                ErasedObserver<Progress> observer)
-      : oracle_{game, budget},
+  SolverContext(const ErasedGame& game, Index budget, Index thread_count, double tolerance,
+                Candidate start, ErasedObserver<Progress> observer)
+      : oracle_{game, budget, thread_count},
         map_{oracle_, game.default_units},
         tolerance_{tolerance},
         incumbent_{std::move(start)},

@@ -100,8 +100,12 @@ struct SolverState {
       : game{problem},
         parameters{solver_parameters},
         start{make_start(game, options)},
-        context{game, options.rounds.value_or(compute_default_budget(game, parameters)),
-                options.tolerance, start, std::move(observer)} {}
+        context{game,
+                options.rounds.value_or(compute_default_budget(game, parameters)),
+                options.threads,
+                options.tolerance,
+                start,
+                std::move(observer)} {}
 
   [[nodiscard]] double compute_check_tolerance() const {
     return std::max(std::min(parameters.tolerance_allowance * context.tolerance(),

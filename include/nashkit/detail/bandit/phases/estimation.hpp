@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <nashkit/bandit/policies/state.hpp>
 #include <nashkit/core/random.hpp>
 #include <nashkit/core/types.hpp>
@@ -11,6 +12,7 @@
 #include <nashkit/detail/game/check/entry_points.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
 #include <nashkit/detail/game/noise_estimator.hpp>
+#include <numbers>
 
 namespace nashkit::detail {
 
@@ -81,12 +83,16 @@ struct NoiseEstimationPhase {
 
  private:
   void apply_measurement(RunState& state) const {
-    const double level = estimator.level();
+    // A random cost whose few readings show no noise has rare events, of any size.
+    const double level = state.findings.is_random && estimator.level() == 0 ? 1 : estimator.level();
     const Round& round = state.clock.get_round();
     const bool is_first = round.number == 0;
     state.clock.set_noise(is_first ? level : std::max(level, round.noise));
     if (level > 0) {
-      state.findings.noise = estimator.deviations().maxCoeff();
+      // One measurement has three degrees of freedom, so it is pooled with the earlier ones.
+      const double deviation = estimator.deviations().maxCoeff();
+      double& noise = state.findings.noise;
+      noise = noise > 0 ? std::hypot(noise, deviation) / std::numbers::sqrt2 : deviation;
     }
     if (is_first) {
       state.pricing.estimate_units(estimator.mean_change(), estimator.first(), estimator.last(),

@@ -6,9 +6,7 @@
 #include <nashkit/detail/bandit/round_loop.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
-#include <nashkit/sets/any_set.hpp>
-#include <nashkit/sets/product_set.hpp>
-#include <utility>
+#include <nashkit/detail/game/play_key.hpp>
 #include <vector>
 
 namespace nashkit::detail {
@@ -24,7 +22,7 @@ class ResumableProcedure {
            const std::function<void(GameOracle&)>& procedure) {
     std::size_t position = 0;
     bool is_paused = false;
-    const auto read_costs = [&](Index /*round*/, const VectorView& profile, VectorRef costs,
+    const auto read_costs = [&](PlayKey /*key*/, const VectorView& profile, VectorRef costs,
                                 Index first, Index last) {
       const bool is_allowed = state.traits.max_probe == infinity ||
                               (profile - center).cwiseAbs().maxCoeff() <= state.traits.max_probe;
@@ -40,13 +38,9 @@ class ResumableProcedure {
       for (Index player = first; player < last; ++player) {
         costs[player] = is_allowed && !is_paused ? readings_[position++] : infinity;
       }
+      return false;
     };
-    std::vector<AnySet> sets;
-    sets.reserve(state.costs.size());
-    for (Index player = 0; player < state.costs.size(); ++player) {
-      sets.push_back(state.game->get_set(player));
-    }
-    const ErasedGame game{ProductSet{std::move(sets)}, state.game->constraints, read_costs, {}};
+    const ErasedGame game{state.game->copy_sets(), state.game->constraints, read_costs, {}};
     GameOracle oracle{game};
     procedure(oracle);
     return !is_paused;

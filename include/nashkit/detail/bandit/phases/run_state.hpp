@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -56,8 +57,9 @@ struct Backtracking {
 struct Findings {
   Index last_check_round = 0;
   Index next_noise_round = 0;
-  bool has_jumps = false;            ///< Whether a cost is known to be noisy or rounded.
-  double noise = 0;                  ///< The deviation of the noisiest cost.
+  bool is_random = false;  ///< Whether a cost has drawn from its stream, or a repeat has differed.
+  bool has_jumps = false;  ///< Whether a cost is known to be noisy or rounded.
+  double noise = 0;        ///< The deviation of the noisiest cost.
   double verified_error = infinity;  ///< The last check's bound on the error.
   std::string message = {};
 };
@@ -101,6 +103,9 @@ struct RunState {
   /// Checks become rarer with time, so that they take a bounded fraction of the rounds.
   [[nodiscard]] bool is_check_due() const {
     const Index last_round = findings.last_check_round;
+    if (findings.is_random) {
+      return false;
+    }
     if (is_settled()) {
       return progress.round_count >= last_round + last_round / 2;
     }
@@ -135,7 +140,9 @@ struct RunState {
   /// Plays `action` in the round with this number.
   void read_costs(Index round) {
     const auto read = [&](Index first, Index last) {
-      game->read_costs(round, action, costs, first, last);
+      if (game->read_costs(round, action, costs, first, last)) {
+        std::atomic_ref{findings.is_random}.store(true, std::memory_order_relaxed);
+      }
     };
     game->has_separate_costs ? for_each_range(costs.size(), read) : read(0, costs.size());
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <nashkit/core/status.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/bandit/convergence_check.hpp>
@@ -13,10 +12,8 @@
 #include <nashkit/detail/game/check/verdict.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
-#include <nashkit/game/shared_constraints.hpp>
-#include <nashkit/sets/product_set.hpp>
+#include <nashkit/detail/game/play_key.hpp>
 #include <optional>
-#include <vector>
 
 namespace nashkit::detail {
 
@@ -30,13 +27,17 @@ inline ConvergenceCriterion make_criterion(const RunState& state, bool is_settle
 /// Ends the run, or records why it goes on. `answer` is that of the learners before the check.
 inline void apply_check(RunState& state, const Candidate& answer, const ConvergenceCheck& check) {
   Findings& findings = state.findings;
-  state.progress.final_status = state.is_infeasible(answer) ? Status::infeasible : check.status;
+  findings.is_random = findings.is_random || check.verdict.is_random;
+  const Status status = findings.is_random ? Status::running : check.status;
+  state.progress.final_status = state.is_infeasible(answer) ? Status::infeasible : status;
   findings.last_check_round = state.progress.round_count;
   findings.verified_error = check.verdict.error;
   findings.message = check.verdict.message;
-  findings.noise = check.verdict.noise.maxCoeff();
+  findings.noise = check.verdict.noise.size() > 0 ? check.verdict.noise.maxCoeff() : 0;
   findings.has_jumps = findings.noise > 0;
-  if (findings.has_jumps) {
+  if (findings.is_random) {
+    state.clock.set_noise(1);
+  } else if (findings.has_jumps) {
     state.clock.set_noise(
         std::max(state.clock.get_round().noise, state.parameters.rounding_noise_level));
   } else if (state.measures_noise()) {
@@ -44,61 +45,39 @@ inline void apply_check(RunState& state, const Candidate& answer, const Converge
   }
 }
 
-/// The check of a large game with few interactions and no shared constraints: each player is
-/// checked alone, against the others' answers. It gives no bound on the error.
-struct SeparateCheck {
-  /// The joint check takes several rounds for each coordinate.
+/// The equilibrium check of a large game with few interactions. Each play reads one player's cost,
+/// and the plays of players who share a slot count as one round.
+struct SparseCheck {
+  /// Otherwise each play is a round of all players.
   [[nodiscard]] static bool is_needed(const RunState& state) {
     return state.population.has_shared_slots() &&
            state.game->layout.dimension() > state.parameters.max_joint_check_dimension;
   }
 
-  /// Players with one first slot do not interact, so their plays count as simultaneous.
-  explicit SeparateCheck(RunState& state) {
+  explicit SparseCheck(const RunState& state) {
     const LearningGame& game = *state.game;
     if (!state.is_settled()) {
       return;
     }
-    if (!game.has_separate_costs || game.constraints.size() > 0) {
-      status = Status::stalled;
-      state.findings.message =
-          "The players have settled, but a game of this size is checked only if it has a cost of "
-          "the form (player, profile) and no shared constraints.";
+    if (!game.has_separate_costs) {
+      check = {
+          .verdict = {.message = "The players have settled, but a game of this size is checked "
+                                 "only if its cost has the form (player, profile)."},
+          .status = Status::stalled};
       return;
     }
-    const Vector profile = state.action = state.get_answer().profile;
-    const ConvergenceCriterion criterion = make_criterion(state, true);
-    std::map<Index, Index> slot_round_counts;
-    status = Status::converged;
-    for (Index player = 0; player < game.layout.parts() && status == Status::converged; ++player) {
-      const auto read_cost = [&](Index /*round*/, const VectorView& deviation, VectorRef costs,
-                                 Index /*first*/, Index /*last*/) {
-        game.layout.slice(state.action, player) = deviation;
-        game.read_costs(state.progress.round_count + 1, state.action, state.costs, player,
-                        player + 1);
-        game.layout.slice(state.action, player) = game.layout.view(profile, player);
-        costs[0] = state.costs[player];
-      };
-      const ErasedGame own_game{
-          ProductSet{std::vector{game.get_set(player)}}, game.constraints, read_cost, {}};
-      GameOracle oracle{own_game};
-      const ConvergenceCheck check = check_convergence(
-          oracle, {.profile = game.layout.view(profile, player), .multipliers = {}},
-          {.units = game.layout.view(criterion.units, player),
-           .tolerance = criterion.tolerance,
-           .is_settled = true});
-      status = check.status == Status::converged ? status : Status::running;
-      Index& longest = slot_round_counts[state.population.get_slot_range(player).first];
-      round_count += std::max<Index>(oracle.rounds() - longest, 0);
-      longest = std::max(longest, oracle.rounds());
-    }
-    state.findings.message =
-        status == Status::converged
-            ? ""
-            : "A player can gain by deviating; check that neighbors lists every interaction.";
+    const auto read_costs = [&](PlayKey /*key*/, const VectorView& profile, VectorRef costs,
+                                Index first, Index last) {
+      return game.read_costs(state.progress.round_count + 1, profile, costs, first, last);
+    };
+    const ErasedGame erased{game.copy_sets(), game.constraints, read_costs, {}};
+    GameOracle oracle{erased};
+    check = check_convergence(oracle, state.get_answer(), make_criterion(state, true));
+    round_count =
+        1 + oracle.rounds() * state.population.get_slot_range(0).count / game.layout.dimension();
   }
 
-  Status status = Status::running;
+  ConvergenceCheck check;
   Index round_count = 0;
 };
 
@@ -115,8 +94,8 @@ struct VerificationPhase {
     if (!loop.request_round()) {
       return Phase::verify;
     }
-    return SeparateCheck::is_needed(state) ? run_separately(state, loop)
-                                           : run_jointly(state, loop, noisiest_player);
+    return SparseCheck::is_needed(state) ? run_sparsely(state, loop)
+                                         : run_jointly(state, loop, noisiest_player);
   }
 
   /// Plays the check again, outside the budget, and returns the status that the answer has now.
@@ -125,8 +104,10 @@ struct VerificationPhase {
     if (state.is_infeasible(answer)) {
       return Status::infeasible;
     }
-    if (SeparateCheck::is_needed(state)) {
-      return SeparateCheck{state}.status;
+    if (SparseCheck::is_needed(state)) {
+      const ConvergenceCheck check = SparseCheck{state}.check;
+      state.findings.verified_error = check.verdict.error;
+      return check.status;
     }
     RunProgress progress{std::numeric_limits<Index>::max()};
     progress.round_count = state.progress.round_count;
@@ -139,23 +120,22 @@ struct VerificationPhase {
       check = check_convergence(oracle, answer, make_criterion(state, true));
     });
     state.findings.verified_error = check.verdict.error;
-    return check.status;
+    return state.findings.is_random ? Status::running : check.status;
   }
 
   ResumableProcedure procedure;
   ConvergenceCheck check;  ///< The result, for the improvement phase.
 
  private:
-  static Phase run_separately(RunState& state, RoundLoop& loop) {
-    const SeparateCheck check{state};
+  static Phase run_sparsely(RunState& state, RoundLoop& loop) {
+    const auto [check, round_count] = SparseCheck{state};
     const Index remaining_count = state.progress.budget - state.progress.round_count;
-    if (check.status != Status::running || check.round_count > 0) {
-      loop.finish_round(std::min(check.round_count, remaining_count));
+    if (round_count > 0) {
+      loop.finish_round(std::min(round_count, remaining_count));
     }
-    state.progress.final_status =
-        check.round_count <= remaining_count ? check.status : Status::running;
-    state.findings.verified_error = infinity;
-    state.findings.last_check_round = state.progress.round_count;
+    if (round_count <= remaining_count) {
+      apply_check(state, state.get_answer(), check);
+    }
     return Phase::play;
   }
 
@@ -175,7 +155,8 @@ struct VerificationPhase {
     }
     if (is_noisy) {
       state.findings.has_jumps = true;
-    } else if (check.status != Status::converged && state.traits.may_jump) {
+    } else if (check.status != Status::converged && !check.verdict.is_random &&
+               state.traits.may_jump) {
       return Phase::improve;
     } else {
       apply_check(state, answer, check);

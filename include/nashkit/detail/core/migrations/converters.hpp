@@ -56,17 +56,13 @@ inline void convert_sphere_probe(RecordReader& reader) {
   }
 }
 
-inline void read_outlier_filters(RecordReader& reader, std::size_t count) {
-  reader.read_each({"outlier_filters.typical_size", "outlier_filters.was_rejected"}, 1, count);
-}
-
 inline void convert_block_estimator(RecordReader& reader) {
   reader.read_each({"product_sums", "direction_sums", "mean_gradient", "slopes"},
                    reader.shape.dimension);
   reader.read("count", 1);
   reader.read_each({"first_costs", "residual_sums", "cost_ranges", "residual_ranges"},
                    reader.shape.player_count);
-  read_outlier_filters(reader, reader.shape.player_count);
+  reader.read("unused", 2 * reader.shape.player_count);
 }
 
 inline void convert_tail_average(RecordReader& reader) {
@@ -149,7 +145,7 @@ inline void convert_dual_learner(RecordReader& reader) {
   const std::size_t side_count = reader.get_own_size("prices");
   reader.read_each({"slack_sum", "prices", "units"}, side_count);
   reader.read("count", 1);
-  read_outlier_filters(reader, side_count);
+  reader.read("unused", 2 * side_count);
 }
 
 /// Before format 3 each player was a batch of its own.
@@ -257,8 +253,7 @@ inline constexpr std::array converters{
     Converter{"TsallisRule",
               [](RecordReader& reader) {
                 reader.read_own_sizes({"memory", "gaps", "roots", "probabilities"});
-                reader.read_each({"count", "mean", "lowest", "highest", "scale", "outlier_weight"},
-                                 1);
+                reader.read_each({"count", "mean", "lowest", "highest", "scale", "unused"}, 1);
               }},
     Converter{"GpRule", convert_gp_rule}};
 

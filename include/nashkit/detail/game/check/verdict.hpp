@@ -16,6 +16,8 @@ struct Verdict {
   bool has_deviation = false;
   /// Every player is near its best response, but a Newton step exceeds the tolerance.
   bool is_ill_conditioned = false;
+  /// A cost or the gradient is random, so nothing was checked.
+  bool is_random = false;
   /// No kink, jump or plateau was seen.
   bool is_smooth = true;
   /// The largest relative violation, or distance from a best response.

@@ -10,6 +10,7 @@
 #include <nashkit/detail/core/numeric.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
+#include <nashkit/detail/game/play_prefetcher.hpp>
 #include <nashkit/detail/game/problem/candidate.hpp>
 #include <nashkit/detail/game/problem/stencil.hpp>
 #include <nashkit/detail/sets/probing.hpp>
@@ -203,6 +204,7 @@ class GameMap {
     if (!needs_differences()) {
       return true;
     }
+    prefetch_samples(true);
     bool is_finite = true;
     for (Index player = 0; player < layout().parts(); ++player) {
       is_finite = sample_player(player, true) && is_finite;
@@ -365,15 +367,37 @@ class GameMap {
     }
   }
 
+  [[nodiscard]] Stencil make_stencil(Index player) const {
+    return {game().get_action_set(player), layout().view(point_, player),
+            layout().view(spacing_, player)};
+  }
+
+  /// Announces the plays of `sample_player` for all players.
+  void prefetch_samples(bool is_second) {
+    if (!oracle_.is_parallel() || game().gradient) {
+      return;
+    }
+    std::vector<PlayPrefetcher::Play> plays;
+    for (Index player = 0; player < layout().parts(); ++player) {
+      Vector action(layout().size(player));
+      (is_second ? stencils_[player] : make_stencil(player))
+          .for_each_sample(is_second, action, [&](Index /*k*/, double /*fraction*/) {
+            plays.push_back({.player = player, .action = action});
+            return true;
+          });
+    }
+    oracle_.prefetch(point_, std::move(plays));
+  }
+
   bool differentiate() {
     if (!needs_differences()) {
       return true;
     }
     stencils_.clear();
+    prefetch_samples(false);
     for (Index player = 0; player < layout().parts(); ++player) {
       for (Index retry = 0;; ++retry) {
-        stencils_.emplace_back(game().get_action_set(player), layout().view(point_, player),
-                               layout().view(spacing_, player));
+        stencils_.push_back(make_stencil(player));
         if (sample_player(player, false)) {
           break;
         }
@@ -403,21 +427,16 @@ class GameMap {
     VectorRef action = layout().slice(profile_, player);
     pivot_rises_.setZero(slopes_.cols());
     sample_rises_.resize(slopes_.cols());
-    bool is_finite = true;
-    if (stencil.has_pivot()) {
-      stencil.write_pivot(is_second ? stencil.get_second_fraction(0) : 1, action);
-      is_finite = read_rises(player, pivot_rises_);
-    }
-    for (Index k = 0; k < action.size() && is_finite; ++k) {
-      if (stencil.is_sampled(k)) {
-        const double fraction = is_second ? stencil.get_second_fraction(k) : 1;
-        stencil.write_sample(k, fraction, action);
-        is_finite = read_rises(player, sample_rises_);
-        if (is_finite) {
-          record_sample(layout().offset(player) + k, fraction, stencil.get_step(k));
-        }
-      }
-    }
+    const bool is_finite =
+        stencil.for_each_sample(is_second, action, [&](Index k, double fraction) {
+          if (!read_rises(player, k == Stencil::pivot_index ? pivot_rises_ : sample_rises_)) {
+            return false;
+          }
+          if (k != Stencil::pivot_index) {
+            record_sample(layout().offset(player) + k, fraction, stencil.get_step(k));
+          }
+          return true;
+        });
     action = layout().view(point_, player);
     return is_finite;
   }
@@ -506,9 +525,10 @@ inline void raise_variations(Vector& variations, const GameMap& map, const Candi
   if (nearby.evaluate_with_current_spacing(
           map.game().perturb(candidate.profile, distance * lengths, random))) {
     const Vector change = nearby.compute_field(candidate.multipliers) - field;
-    for (Index k = 0; k < variations.size(); ++k) {
-      variations[k] = std::max(variations[k], std::abs(change[k]) / distance);
-    }
+    const Vector rounding =
+        map.is_noisy() ? Vector{0 * variations} : Vector{2 * map.compute_uncertainty()};
+    variations =
+        variations.cwiseMax((change.head(variations.size()).cwiseAbs() - rounding) / distance);
   }
 }
 

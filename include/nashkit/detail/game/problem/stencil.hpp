@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <functional>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/core/numeric.hpp>
@@ -20,6 +21,8 @@ inline constexpr double relative_rounding = 8 * epsilon;
 /// the point.
 class Stencil {
  public:
+  static constexpr Index pivot_index = -1;
+
   Stencil(const ActionSet& set, const VectorView& point, const VectorView& spacing)
       : set_{set}, point_{point}, steps_{spacing} {
     if (set.polyhedron.is_box()) {
@@ -77,6 +80,22 @@ class Stencil {
     for (Index j = 0; j < action.size(); ++j) {
       action[j] += point_[j] + fraction * get_offset(j);
     }
+  }
+
+  /// Writes the pivot, if there is one, and each sample to `action`, and calls `visit(k, fraction)`
+  /// until that returns false.
+  template <std::predicate<Index, double> Visit>
+  bool for_each_sample(bool is_second, VectorRef action, Visit visit) const {
+    for (Index k = pivot_index; k < action.size(); ++k) {
+      if (k == pivot_index ? has_pivot() : is_sampled(k)) {
+        const double fraction = is_second ? get_second_fraction(std::max<Index>(k, 0)) : 1;
+        k == pivot_index ? write_pivot(fraction, action) : write_sample(k, fraction, action);
+        if (!visit(k, fraction)) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   /// Fills in the slope that the others imply.
