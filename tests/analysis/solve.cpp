@@ -72,7 +72,7 @@ TEST_CASE("with the user's gradient solve calls no cost") {
 
 TEST_CASE("solve ends honestly when it cannot finish") {
   CHECK(nk::solve(with_sum_at_most(plain().game, -1)).status == nk::Status::infeasible);
-  CHECK(nk::solve(noisy(cournot5().game, 0.1, 1)).status == nk::Status::stalled);
+  CHECK(nk::solve(noisy(cournot5().game, 0.1, 1)).status == nk::Status::out_of_budget);
   const Index rounds = GENERATE(1, 50);
   const nk::Outcome brief = nk::solve(cournot5().game, {.rounds = rounds});
   CHECK(brief.status == nk::Status::out_of_budget);
