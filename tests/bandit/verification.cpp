@@ -12,9 +12,8 @@ namespace nk = nashkit;
 using namespace games;
 
 TEST_CASE("learn is right on each family, and never makes a false claim") {
-  // On these it often ends out of budget: linear programs, and a valley that two players share.
-  const std::map<std::string_view, Index> allowed_misses{
-      {"linear dispatch", 2}, {"capacities", 5}, {"narrow valley", 3}};
+  // On these it often ends out of budget: linear programs.
+  const std::map<std::string_view, Index> allowed_misses{{"linear dispatch", 2}, {"capacities", 5}};
   for (const Family& family : families) {
     Index miss_count = 0;
     CAPTURE(family.name);
