@@ -29,11 +29,11 @@ struct ResponseGain {
 /// worse.
 class ConstrainedResponses {
  public:
-  ConstrainedResponses(GameOracle& oracle, const Vector& profile, Vector units,
+  ConstrainedResponses(GameOracle& oracle, const Vector& profile, const Vector& units,
                        const BestResponseParameters& parameters = {})
       : game_{oracle.game()},
         parameters_{parameters},
-        units_{std::move(units)},
+        units_{limit_units(units, profile, game_.default_units)},
         deviations_{oracle, profile, Vector::Zero(game_.constraints.size()), units_},
         values_(game_.constraints.size()),
         own_entries_(game_.layout().parts()) {

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <nashkit/core/format.hpp>
 #include <nashkit/core/types.hpp>
 #include <nashkit/detail/game/check/cost_polls.hpp>
 #include <nashkit/detail/game/check/options.hpp>
 #include <nashkit/detail/game/check/response_sensitivity.hpp>
+#include <nashkit/detail/game/check/row_distance.hpp>
 #include <nashkit/detail/game/check/verdict.hpp>
 #include <nashkit/detail/game/erased_game.hpp>
 #include <nashkit/detail/game/game_oracle.hpp>
@@ -22,7 +24,9 @@
 #include <nashkit/detail/sets/probing.hpp>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
+#include <vector>
 
 namespace nashkit::detail {
 
@@ -35,7 +39,8 @@ namespace nashkit::detail {
 class EquilibriumCheck {
  public:
   EquilibriumCheck(GameOracle& oracle, const Candidate& candidate, const CheckOptions& options)
-      : game_{oracle.game()},
+      : oracle_{oracle},
+        game_{oracle.game()},
         options_{options},
         parameters_{options.parameters},
         system_{oracle, candidate, options.units, options.tolerance},
@@ -47,6 +52,10 @@ class EquilibriumCheck {
     if (!system_.has_finite_values()) {
       reject(infinity, "A cost or a constraint is not finite at the profile.");
       return verdict_;
+    }
+    if (oracle_.is_random(system_.candidate().profile,
+                          game_.gradient ? system_.map().map() : system_.map().costs())) {
+      return make_random_verdict();
     }
     check_constraints();
     if (game_.gradient) {
@@ -66,6 +75,9 @@ class EquilibriumCheck {
                verdict_.residual < parameters_.max_reported_residual) {
       estimate_nonsmooth_error();
     }
+    if (verdict_.is_unimprovable && oracle_.was_any_play_random()) {
+      return make_random_verdict();
+    }
     if (verdict_.is_unimprovable) {
       verdict_.message = verdict_.is_equilibrium
                              ? "The equilibrium check found no better action for any player."
@@ -76,6 +88,13 @@ class EquilibriumCheck {
   }
 
  private:
+  [[nodiscard]] Verdict make_random_verdict() const {
+    return {.is_random = true,
+            .residual = infinity,
+            .noise = Vector::Zero(game_.layout().parts()),
+            .message = "The costs are random."};
+  }
+
   [[nodiscard]] double get_known_noise(Index player) const {
     return options_.noise.size() > 0 ? options_.noise[player] : 0;
   }
@@ -114,7 +133,18 @@ class EquilibriumCheck {
       reject(violation.relative_excess,
              fmt::format("Constraint {} is violated by {:.2g}.", violation.row, violation.excess));
     }
-    if (!system_.has_finite_slopes() || game_.layout().parts() == 1) {
+    if (!system_.has_finite_slopes()) {
+      return;
+    }
+    if (const double distance = verdict_.is_unimprovable ? measure_row_distance(system_) : 0;
+        distance > parameters_.clear_residual * options_.tolerance) {
+      reject(std::min(distance, 1.0),
+             fmt::format("The active constraints are nearly dependent, and meet at a relative "
+                         "distance of {:.2g}.",
+                         distance));
+      is_error_bounded_ = false;
+    }
+    if (game_.layout().parts() == 1) {
       return;
     }
     // At a kink of a row, players may face different slopes, so equal multipliers prove nothing.
@@ -127,11 +157,25 @@ class EquilibriumCheck {
     }
   }
 
+  /// Whether a coordinate of the map is too small to scale, or is 0 only because it underflowed.
+  [[nodiscard]] bool has_underflow() {
+    const Eigen::ArrayXd sizes = system_.variations().cwiseMax(system_.map().map().cwiseAbs());
+    const auto is_tiny = sizes <= KktSystemParameters{}.underflow;
+    if (!is_tiny.any() || (is_tiny && sizes > 0).any()) {
+      return is_tiny.any();
+    }
+    std::feclearexcept(FE_UNDERFLOW);
+    std::ignore = oracle_.read_values(system_.candidate().profile);
+    return std::fetestexcept(FE_UNDERFLOW) != 0;
+  }
+
   /// Checks a game whose gradient is given.
   void check_map() {
     const double residual = compute_relative_norm(system_.residual_bounds(), system_.sizes());
     verdict_.residual = std::max(verdict_.residual, residual);
-    if (residual > options_.tolerance) {
+    if (has_underflow()) {
+      reject(1, "The map underflows at the profile. If it has a zero, state it in larger units.");
+    } else if (residual > options_.tolerance) {
       reject(residual, fmt::format("The relative residual of the map is {:.2g}.", residual));
     } else if (game_.has_players && parameters_.polls_gradient) {
       if (const std::optional<Deviation> deviation = GradientPolls{system_}.find_deviation()) {
@@ -183,7 +227,8 @@ class EquilibriumCheck {
     const double residual = compute_relative_norm(move, get_own(system_.sizes(), player));
     is_smooth = is_smooth && response.jump == 0;
     longest_move_ = std::max(longest_move_, residual);
-    varying_dimension_ += response.is_constant && move.size() == 1 ? 0 : move.size();
+    is_indifferent_[player] = response.is_constant;
+    varying_dimension_ += response.is_constant ? 0 : move.size();
     verdict_.noise[player] = response.jump / jump_per_deviation;
     verdict_.is_smooth = verdict_.is_smooth && is_smooth;
     for (Index own = 0, k = game_.layout().offset(player); own < move.size(); ++own, ++k) {
@@ -224,7 +269,9 @@ class EquilibriumCheck {
       reject(error, fmt::format("Each player is near its best response, but a Newton step shows a "
                                 "relative error of {:.2g}.",
                                 error));
-      verdict_.error = error < parameters_.max_reported_residual ? verdict_.error : infinity;
+      verdict_.error = step.is_explained && error < parameters_.max_reported_residual
+                           ? verdict_.error
+                           : infinity;
     }
   }
 
@@ -234,8 +281,9 @@ class EquilibriumCheck {
     const bool needs_sensitivity = parameters_.measures_sensitivity && varying_dimension_ > 1 &&
                                    verdict_.noise.maxCoeff() == 0;
     const Sensitivity sensitivity =
-        needs_sensitivity ? measure_sensitivity(deviations_, sizes, parameters_.response)
-                          : Sensitivity{};
+        needs_sensitivity
+            ? measure_sensitivity(deviations_, sizes, is_indifferent_, parameters_.response)
+            : Sensitivity{};
     const double amplified_move =
         sensitivity.is_flat
             ? 0
@@ -255,6 +303,7 @@ class EquilibriumCheck {
                          : std::max(errors_.norm(), scatter * sizes.norm());
   }
 
+  GameOracle& oracle_;
   const ErasedGame& game_;
   const CheckOptions& options_;
   const CheckParameters& parameters_;
@@ -265,6 +314,7 @@ class EquilibriumCheck {
   Index varying_dimension_ = 0;  // the coordinates on which their owners' costs may depend
   bool is_decided_ = false;      // whether the other players need no check
   bool is_error_bounded_ = true;
+  std::vector<bool> is_indifferent_ = std::vector<bool>(game_.layout().parts());
   Verdict verdict_;
 };
 

@@ -10,6 +10,7 @@
 #include <nashkit/detail/game/response/deviations.hpp>
 #include <nashkit/detail/game/response/parameters.hpp>
 #include <nashkit/detail/sets/probing.hpp>
+#include <vector>
 
 namespace nashkit::detail {
 
@@ -38,8 +39,9 @@ struct Sensitivity {
 
 /// Displaces a profile, and measures how best responses return. Without a Jacobian, that shows what
 /// a small move of theirs says about the error. Priced players stay, because their prices would
-/// have to respond too. It changes the profile of `deviations`.
+/// have to respond too, and so do indifferent ones. It changes the profile of `deviations`.
 inline Sensitivity measure_sensitivity(Deviations& deviations, const Vector& sizes,
+                                       const std::vector<bool>& is_indifferent,
                                        const BestResponseParameters& response_parameters,
                                        const SensitivityParameters& parameters = {}) {
   const ErasedGame& game = deviations.game();
@@ -49,7 +51,9 @@ inline Sensitivity measure_sensitivity(Deviations& deviations, const Vector& siz
   for (Index player = 0; player < game.layout().parts(); ++player) {
     const Vector own_sizes = game.layout().view(sizes, player);
     for (double distance = parameters.displacement;
-         distance > parameters.settled_move && !deviations.is_priced(player); distance /= 2) {
+         distance > parameters.settled_move && !deviations.is_priced(player) &&
+         !is_indifferent[player];
+         distance /= 2) {
       const Vector action = game.get_action_set(player).perturb(deviations.get_action(player),
                                                                 distance * own_sizes, random);
       if (deviations.evaluate(player, action) < infinity) {

@@ -35,6 +35,10 @@ struct NewtonStepParameters {
   double stagnation_ratio = 0.9;
   /// The assumed ratio of the error to a residual that the secants do not explain.
   double remainder_amplification = 1e4;
+  /// The same once the secants of an exact map span all directions, for a residual that exceeds
+  /// `singular_residual` rounding errors. The slope that is left is below their own rounding.
+  double singular_amplification = 1e13;
+  double singular_residual = 8;
   SecantModelParameters model = {.min_independence = 1e-9, .min_spacing = 1e-6, .min_length = 0.2};
 };
 
@@ -42,6 +46,8 @@ struct NewtonStep {
   Vector z;          ///< The point after the step.
   Vector errors;     ///< A bound on the error of each action's coordinate before the step.
   bool is_resolved;  ///< Whether the residual exceeded its own error.
+  /// Whether the secants explain most of the error, which otherwise rests on an assumed ratio.
+  bool is_explained = true;
 };
 
 /// The error of the residual from rounding and from truncation. The latter is its change when the
@@ -77,6 +83,9 @@ inline NewtonStep compute_newton_step(const KktSystem& system,
   const double error_norm = metric.compute_norm(residual_error);
   const Index max_secants =
       std::min(parameters.max_secants, at.z.size() + parameters.extra_secants);
+  const bool is_exhaustive = !system.map().needs_differences() && max_secants > at.z.size();
+  const double target_norm =
+      is_exhaustive ? error_norm : std::max(parameters.reduction * initial_norm, error_norm);
   GameMap map = system.map();
   SecantModel model{parameters.model};
   Iterate corrected = at;
@@ -84,9 +93,7 @@ inline NewtonStep compute_newton_step(const KktSystem& system,
   Vector direction = residual;
   double norm = initial_norm;
   double amplification = 1;  // the ratio of the step to the initial residual
-  for (Index count = 0;
-       count < max_secants && norm > std::max(parameters.reduction * initial_norm, error_norm);
-       ++count) {
+  for (Index count = 0; count < max_secants && norm > target_norm; ++count) {
     Vector z = at.z + (-parameters.secant_length / metric.measure(direction)) * direction;
     map.game().sets.project(z.head(dimension), metric.weights().head(dimension));
     if (!all_finite(z) || !map.evaluate_precisely(z.head(dimension), system.curvature())) {
@@ -100,16 +107,20 @@ inline NewtonStep compute_newton_step(const KktSystem& system,
         std::max(1.0, metric.measure(corrected.z - at.z) / metric.measure(initial_residual));
     const bool is_stagnant = metric.compute_norm(residual) > parameters.stagnation_ratio * norm;
     norm = metric.compute_norm(residual);
-    if (amplification * metric.measure(residual) <
-        (count > 0 || is_stagnant ? parameters.later_negligible_step : parameters.negligible_step) *
-            system.tolerance()) {
+    if (!is_exhaustive && amplification * metric.measure(residual) <
+                              (count > 0 || is_stagnant ? parameters.later_negligible_step
+                                                        : parameters.negligible_step) *
+                                  system.tolerance()) {
       break;
     }
     // In a rotation one secant removes nothing, and the next must follow the change that it caused.
     direction = is_stagnant ? Vector{metric.compute(sample) - initial_residual} : residual;
   }
+  const bool is_singular = is_exhaustive && norm > parameters.singular_residual * error_norm;
   const double remainder_amplification =
-      std::max(amplification, norm > error_norm ? parameters.remainder_amplification : 1);
+      is_singular
+          ? parameters.singular_amplification
+          : std::max(amplification, norm > error_norm ? parameters.remainder_amplification : 1);
   NewtonStep step{.z = metric.take_step(corrected.z, corrected.field),
                   .errors = Vector(dimension),
                   .is_resolved = initial_norm > error_norm};
@@ -118,6 +129,9 @@ inline NewtonStep compute_newton_step(const KktSystem& system,
                      remainder_amplification * std::abs(residual[k]) +
                      amplification * residual_error[k];
   }
+  step.is_explained =
+      remainder_amplification == amplification ||
+      2 * remainder_amplification * residual.head(dimension).norm() < step.errors.norm();
   return step;
 }
 

@@ -58,6 +58,9 @@ inline bool minimize_off_axes(PlayerProblem& problem, bool is_exact,
   if (problem.variation() == 0 && parameters.samples_plateau) {
     sample_plateau(problem, parameters);
   }
+  if (problem.is_constant()) {
+    return true;
+  }
   const bool is_complete =
       !parameters.uses_projected_gradient || minimize_by_projected_gradient(problem);
   if (problem.dimension() > parameters.max_bundle_dimension || !is_exact ||
@@ -112,6 +115,7 @@ inline BestResponse find_best_response(PlayerProblem problem,
   response.action = is_resolved ? problem.best().action : start.action;
   response.gain = is_resolved ? gain : 0;
   response.is_constant = problem.is_constant();
+  response.resolution_lengths *= response.is_constant ? 0 : 1;
   return response;
 }
 

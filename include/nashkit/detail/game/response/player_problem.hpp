@@ -48,7 +48,7 @@ class PlayerProblem {
   [[nodiscard]] double resolution() const { return resolution_; }
   /// The largest change of the cost over one length that has been seen near the best point.
   [[nodiscard]] double variation() const { return variation_; }
-  /// Whether every sample that `update_best` was given had the same cost.
+  /// Whether every sample that `update_best` was given had the same cost, up to rounding.
   [[nodiscard]] bool is_constant() const { return is_constant_; }
   /// Lets the searches end once the best point has moved by `distance` lengths from here.
   void set_sufficient_distance(double distance) {
@@ -93,7 +93,8 @@ class PlayerProblem {
 
   /// Keeps a sample if it is better by more than the rounding of its own cost.
   void update_best(const ActionSample& sample) {
-    is_constant_ = is_constant_ && sample.cost == best_.cost;
+    is_constant_ = is_constant_ &&
+                   std::abs(sample.cost - best_.cost) <= relative_rounding * std::abs(best_.cost);
     if (sample.cost < best_.cost - relative_rounding * std::abs(sample.cost) / 4) {
       best_ = sample;
     }
