@@ -118,5 +118,10 @@ int main(int argc, char** argv) {
   return support::run(argc, argv, "Measures learning on markets with noisy costs.",
                       {{"--seeds", &settings.seeds, "The games of each form and size"},
                        {"--first-seed", &settings.first_seed, "The seed of the first"}},
-                      [&] { compare(settings); });
+                      [&] {
+                        support::check_option(settings.seeds >= 1,
+                                              "--seeds is {}; it must be at least 1",
+                                              settings.seeds);
+                        compare(settings);
+                      });
 }

@@ -28,40 +28,43 @@ struct Settings {
   }
 };
 
-/// Even seeds have the default tolerance, and odd ones a tolerance that about half can meet.
+/// Even seeds have the default tolerance, and odd ones a tolerance that many runs can meet.
+void print_coverage(const Settings& settings, const StochasticFamily& family,
+                    bool has_own_generator) {
+  std::vector<double> errors;
+  std::vector<double> bounds;
+  Index converged_count = 0;
+  Index false_count = 0;
+  Index covered_count = 0;
+  for (Index seed = settings.first_seed; seed < settings.first_seed + settings.seeds; ++seed) {
+    const StochasticInstance instance = family.make_instance(seed);
+    const double tolerance = seed % 2 == 0 ? nk::SolveOptions{}.tolerance : 0.05;
+    const nk::Outcome outcome =
+        nk::solve(instance.make_game(has_own_generator, seed),
+                  {.seed = static_cast<std::uint64_t>(seed), .tolerance = tolerance});
+    const double size = instance.solution.norm();
+    errors.push_back((outcome.profile - instance.solution).norm() / size);
+    bounds.push_back(outcome.error / size);
+    const bool is_converged = outcome.status == nk::Status::converged;
+    converged_count += is_converged ? 1 : 0;
+    false_count += is_converged && errors.back() > tolerance ? 1 : 0;
+    covered_count += errors.back() <= bounds.back() ? 1 : 0;
+  }
+  fmt::print("| {} | {} | {} | {} | {} | {} | {:.1e} | {:.1f} |\n", family.name,
+             has_own_generator ? "own generator" : "`Random&`", converged_count, false_count,
+             std::ranges::count_if(bounds, [](double bound) { return bound < nk::infinity; }),
+             covered_count, support::median(errors),
+             support::median(bounds) / support::median(errors));
+}
+
 void measure_coverage(const Settings& settings) {
   fmt::print(
       "| Family | Randomness | Converged | Falsely | Bounded | Covered | Median error | Median "
       "bound over it |\n|---|---|--:|--:|--:|--:|--:|--:|\n");
   for (const StochasticFamily& family : games::stochastic_families) {
-    for (const bool has_own_generator : {false, true}) {
-      std::vector<double> errors;
-      std::vector<double> bounds;
-      Index converged_count = 0;
-      Index false_count = 0;
-      Index covered_count = 0;
-      for (Index run = 0; run < settings.seeds && settings.selects(family); ++run) {
-        const Index seed = settings.first_seed + run;
-        const StochasticInstance instance = family.make_instance(seed);
-        const double tolerance = seed % 2 == 0 ? nk::SolveOptions{}.tolerance : 0.05;
-        const nk::Outcome outcome =
-            nk::solve(instance.make_game(has_own_generator, seed),
-                      {.seed = static_cast<std::uint64_t>(seed), .tolerance = tolerance});
-        const double size = instance.solution.norm();
-        errors.push_back((outcome.profile - instance.solution).norm() / size);
-        bounds.push_back(outcome.error / size);
-        const bool is_converged = outcome.status == nk::Status::converged;
-        converged_count += is_converged ? 1 : 0;
-        false_count += is_converged && errors.back() > tolerance ? 1 : 0;
-        covered_count += errors.back() <= bounds.back() ? 1 : 0;
-      }
-      if (!errors.empty()) {
-        fmt::print("| {} | {} | {} | {} | {} | {} | {:.1e} | {:.1f} |\n", family.name,
-                   has_own_generator ? "own generator" : "`Random&`", converged_count, false_count,
-                   std::ranges::count_if(bounds, [](double bound) { return bound < nk::infinity; }),
-                   covered_count, support::median(errors),
-                   support::median(bounds) / support::median(errors));
-      }
+    if (settings.selects(family)) {
+      print_coverage(settings, family, false);
+      print_coverage(settings, family, true);
     }
   }
 }
@@ -196,6 +199,8 @@ int main(int argc, char** argv) {
        {"--first-seed", &settings.first_seed, "The seed of the first"},
        {"--family", &settings.family, "Only the families whose names start with this"}},
       [&] {
+        support::check_option(settings.seeds >= 1, "--seeds is {}; it must be at least 1",
+                              settings.seeds);
         const std::map<std::string, void (*)(const Settings&)> tables{
             {"coverage", measure_coverage}, {"plays", compare_plays}, {"threads", time_threads}};
         for (const std::string& part : parts) {

@@ -62,6 +62,7 @@ nk::Outcome solve_market(const Market& market, std::uint64_t seed) {
 nk::Vector learn_markets(const Market& market, nk::Index rounds, std::uint64_t seed) {
   constexpr nk::Index market_count = 21;
   std::vector<nk::Player<nk::Box, nk::Coordinated>> players;
+  players.reserve(market_count * generator_count);
   for (nk::Index index = 0; index < market_count * generator_count; ++index) {
     players.emplace_back(
         index, nk::Box{0, 10},

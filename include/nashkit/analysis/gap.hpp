@@ -35,7 +35,7 @@ struct Gap {
 
 /// The options of `gap`. They apply only to a random cost.
 struct GapOptions {
-  /// The most joint plays for each player. If unset, enough for at least 30,000 of its gradients.
+  /// The most joint plays for each player. If unset, the default of `solve` for it alone.
   std::optional<Index> rounds = {};
   std::uint64_t seed = 0;  ///< Keys the cost's stream.
   Index threads = 1;       ///< As `SolveOptions::threads`.

@@ -8,7 +8,7 @@ namespace nashkit {
 
 /// The options of `solve`.
 struct SolveOptions {
-  /// The most joint plays. If unset, enough for at least 10,000 gradients, or 30,000 of a random
+  /// The most joint plays. If unset, enough for at least 10,000 gradients, and more for a random
   /// cost.
   std::optional<Index> rounds = {};
   /// Keys the stream of a noisy oracle.

@@ -27,8 +27,8 @@ class LearningGame {
 
   /// Writes the costs of the players from `first` to before `last`; a joint oracle writes all. The
   /// user's cost is inlined in this loop. Returns whether a cost drew from its stream.
-  virtual bool read_costs(Index round, const VectorView& profile, VectorRef costs, Index first,
-                          Index last) const = 0;
+  [[nodiscard]] virtual bool read_costs(Index round, const VectorView& profile, VectorRef costs,
+                                        Index first, Index last) const = 0;
   [[nodiscard]] virtual AnySet get_set(Index player) const = 0;
   virtual void project(Index player, VectorRef& action) const = 0;
 
@@ -72,8 +72,8 @@ class LearningGameModel final : public LearningGame {
     }
   }
 
-  bool read_costs(Index round, const VectorView& profile, VectorRef costs, Index first,
-                  Index last) const override {
+  [[nodiscard]] bool read_costs(Index round, const VectorView& profile, VectorRef costs,
+                                Index first, Index last) const override {
     return evaluator_({round}, profile, costs, first, last);
   }
 

@@ -24,7 +24,10 @@ struct StageSize {
 
   /// A given gradient has no bias, and only common random numbers resolve a second difference.
   [[nodiscard]] static Index count_wider_radii(const Sampler& sampler) {
-    return sampler.game().gradient ? 0 : sampler.is_paired() ? 2 : 1;
+    if (sampler.game().gradient) {
+      return 0;
+    }
+    return sampler.is_paired() ? 2 : 1;
   }
 
   [[nodiscard]] static Index count_rows(Index dimension) {

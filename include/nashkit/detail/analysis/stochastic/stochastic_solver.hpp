@@ -171,9 +171,11 @@ class StochasticSolver {
   }
 
   [[nodiscard]] double get_radius_factor() const {
-    return game_.gradient         ? parameters_.gradient_radius_factor
-           : sampler_.is_paired() ? parameters_.paired_radius_factor
-                                  : parameters_.unpaired_radius_factor;
+    if (game_.gradient) {
+      return parameters_.gradient_radius_factor;
+    }
+    return sampler_.is_paired() ? parameters_.paired_radius_factor
+                                : parameters_.unpaired_radius_factor;
   }
 
   /// Backtracks from a cost that is not finite, and then returns none.

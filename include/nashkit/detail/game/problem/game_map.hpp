@@ -16,6 +16,7 @@
 #include <nashkit/detail/sets/probing.hpp>
 #include <nashkit/game/shared_constraints.hpp>
 #include <nashkit/sets/layout.hpp>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -380,11 +381,11 @@ class GameMap {
     std::vector<PlayPrefetcher::Play> plays;
     for (Index player = 0; player < layout().parts(); ++player) {
       Vector action(layout().size(player));
-      (is_second ? stencils_[player] : make_stencil(player))
-          .for_each_sample(is_second, action, [&](Index /*k*/, double /*fraction*/) {
-            plays.push_back({.player = player, .action = action});
-            return true;
-          });
+      std::ignore = (is_second ? stencils_[player] : make_stencil(player))
+                        .for_each_sample(is_second, action, [&](Index /*k*/, double /*fraction*/) {
+                          plays.push_back({.player = player, .action = action});
+                          return true;
+                        });
     }
     oracle_.prefetch(point_, std::move(plays));
   }

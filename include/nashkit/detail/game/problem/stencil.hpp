@@ -85,7 +85,7 @@ class Stencil {
   /// Writes the pivot, if there is one, and each sample to `action`, and calls `visit(k, fraction)`
   /// until that returns false.
   template <std::predicate<Index, double> Visit>
-  bool for_each_sample(bool is_second, VectorRef action, Visit visit) const {
+  [[nodiscard]] bool for_each_sample(bool is_second, VectorRef action, Visit visit) const {
     for (Index k = pivot_index; k < action.size(); ++k) {
       if (k == pivot_index ? has_pivot() : is_sampled(k)) {
         const double fraction = is_second ? get_second_fraction(std::max<Index>(k, 0)) : 1;
