@@ -65,8 +65,8 @@ struct RadiusParameters {
   double max_factor = 2;  ///< The limit on the ratio of the radius to its mean.
   /// The radius is at most `max_radius` noise^1/4 time^-`decay` opening lengths. A player cannot
   /// measure the bias that its probe causes for the others, so that must vanish in the limit.
-  double max_radius = 0.8;
-  double decay = 0.05;
+  double max_radius = 0.65;
+  double decay = 0.025;
   /// Near a bound the radius is that distance, or at least this multiple of the schedule's probe.
   double bound_probe_factor = 2;
   double max_bound_radius = 0.06;  ///< That minimum is at most this fraction of the width.

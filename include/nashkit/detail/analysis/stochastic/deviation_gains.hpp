@@ -56,7 +56,7 @@ inline GainEstimates measure_gains(Sampler& sampler, const Vector& profile,
     all.merge(batches[replicate]);
   }
   return {.means = all.compute_mean(),
-          .standard_errors = compute_standard_errors(means) + all.compute_resolution()};
+          .standard_errors = compute_standard_errors(means).cwiseMax(all.compute_resolution())};
 }
 
 /// For each coordinate and direction, `count` moves of stratified fractions of its width or length.

@@ -190,7 +190,9 @@ class ModelFitter {
               : parameters_.unpaired_bias_factor * find_significant_mean(changes);
     }
     model_.sampling_errors = errors / std::sqrt(static_cast<double>(count - 1));
-    const Vector resolution = moments_.map.compute_resolution();
+    const Vector variances = model_.sampling_errors.cwiseAbs2().rowwise().mean();
+    const Vector resolution =
+        (moments_.map.compute_resolution().cwiseAbs2() - variances).cwiseMax(0.0).cwiseSqrt();
     for (auto column : model_.sampling_errors.colwise()) {
       column = column.binaryExpr(resolution, [](double error, double floor) {
         return std::copysign(std::hypot(error, floor), error);

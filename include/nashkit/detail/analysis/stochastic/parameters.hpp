@@ -21,6 +21,8 @@ struct StochasticParameters {
   double fast_growth = 4;
   double slow_growth = 1.25;
   double noisy_step = 3;
+  /// Until then, a stage leaves the budget for so many more.
+  Index min_distant_stages = 16;
 
   /// The first radius in lengths, and the limits on later ones that noise does not require.
   double first_radius = 0.25;
@@ -29,7 +31,7 @@ struct StochasticParameters {
   /// The radius in lengths is one of these multiples of the root of the relative error, with common
   /// random numbers, without them, and with a given gradient.
   double paired_radius_factor = 3;
-  double unpaired_radius_factor = 2;
+  double unpaired_radius_factor = 1.4;
   double gradient_radius_factor = 1;
   /// It spans at least this many sampling errors, so that noise does not hide the Jacobian.
   double radius_errors = 4;

@@ -60,7 +60,7 @@ struct SampleMoments {
   [[nodiscard]] Vector compute_mean() const { return sums / count; }
 
   /// How far one sample can move the mean. Stratified batches of a discrete outcome can all agree
-  /// and still be off by this much, so it is added to their standard error.
+  /// and still be off by this much, so it is a floor on their standard error.
   [[nodiscard]] Vector compute_resolution() const { return (highest - lowest) / count; }
 
   double count = 0;

@@ -108,18 +108,22 @@ class StochasticSolver {
     StageSize size{
         .replicate_count = parameters_.replicate_count,
         .batch_size = static_cast<Index>(std::bit_floor(static_cast<std::size_t>(batch_size_)))};
+    // Far from the equilibrium, several small stages gain more than a large one.
+    while (is_distant_ && size.batch_size > 1 &&
+           count_rounds(size) > remaining / parameters_.min_distant_stages) {
+      size.batch_size /= 2;
+    }
     if (count_rounds(size) < remaining / static_cast<Index>(parameters_.fast_growth)) {
+      batch_size_ = std::min(batch_size_, 2 * static_cast<double>(size.batch_size) - 0.5);
       return size;
     }
     size.batch_size = 1;
     if (is_last_stage_ || count_rounds(size) > remaining) {
       return std::nullopt;
     }
-    // Far from the equilibrium, several small stages gain more than a large one.
-    is_last_stage_ = is_noise_dominant_;
+    is_last_stage_ = !is_distant_;
     if (!is_last_stage_) {
-      batch_size_ = std::max(1.0, batch_size_ / parameters_.fast_growth);
-      return batch_size_ > 1 ? choose_stage_size() : size;
+      return size;
     }
     while (count_rounds({size.replicate_count, 2 * size.batch_size}) <= remaining) {
       size.batch_size *= 2;
@@ -157,6 +161,7 @@ class StochasticSolver {
     const StepAssessment assessment = trust_region_.update(
         *model, step, answer_.profile - previous_profile_, lengths, get_radius_factor());
     is_noise_dominant_ = assessment.is_noise_dominant;
+    is_distant_ = !is_noise_dominant_ && assessment.is_distant;
     batch_size_ *= is_noise_dominant_ ? parameters_.fast_growth : parameters_.slow_growth;
     if (!has_variation_ || !all_finite(assessment.bounds)) {
       return Status::running;
@@ -222,6 +227,7 @@ class StochasticSolver {
     previous_profile_ = answer_.profile = move->profile;
     trust_region_ = {compute_opening_lengths(game_, answer_.profile), parameters_};
     is_noise_dominant_ = false;
+    is_distant_ = true;
     return false;
   }
 
@@ -287,6 +293,7 @@ class StochasticSolver {
   double error_ = infinity;
   double noise_ = 0;
   bool is_noise_dominant_ = false;
+  bool is_distant_ = true;
   bool is_last_stage_ = false;
   bool has_variation_ = false;
   bool has_non_finite_sample_ = false;

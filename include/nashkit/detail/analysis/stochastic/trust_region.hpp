@@ -14,9 +14,10 @@ namespace nashkit::detail {
 struct StepAssessment {
   /// A 95% bound on the error of each coordinate after the step, or infinity.
   Vector bounds;
-  /// Whether the step and the bias are within a few sampling errors, so that only more samples
-  /// help.
+  /// Whether the step is within a few of its errors, so that only more samples help.
   bool is_noise_dominant;
+  /// Whether the step was limited, or left the region in which the model was fitted.
+  bool is_distant;
 };
 
 /// The limits on a step of `StochasticSolver`, and the radii within which it fits its model.
@@ -90,9 +91,14 @@ class TrustRegion {
     if (step.is_damped || (errors > model.radii.array() / 2).any()) {
       bounds = infinity;
     }
+    // The step corrects the error of the last model, which may have had far fewer samples.
+    const double expected_step = noise + std::min(compute_relative_norm(previous_bounds_, lengths),
+                                                  parameters.fast_growth * noise);
     previous_bounds_ = step.sampling_bounds + step.bias_bounds;
     return {.bounds = bounds,
-            .is_noise_dominant = std::max(step_length, bias) <= parameters.noisy_step * noise};
+            .is_noise_dominant = step_length <= parameters.noisy_step * expected_step / 2 &&
+                                 bias <= parameters.noisy_step * expected_step,
+            .is_distant = step.is_damped || (distances > model.radii.array()).any()};
   }
 
  private:
