@@ -93,6 +93,15 @@ TEST_CASE("noise that a distant start hides is found later") {
   CHECK(cournot5().error(outcome.profile) < 0.01);
 }
 
+TEST_CASE("assumed noise does not widen the probes across a pole") {
+  for (Index seed = 0; seed < short_form::select_size(3, 1); ++seed) {
+    const nk::Outcome outcome =
+        nk::learn(noisy(cournot5().game, 0.1, seed), nk::Coordinated{.noise = 1},
+                  {.rounds = short_form::select_size(30'000, 10'000)});
+    CHECK(cournot5().error(outcome.profile) < 0.01);
+  }
+}
+
 TEST_CASE("learn gives up coordination when the budget holds too few blocks") {
   CHECK(nk::learn(market(30, false), {.rounds = 1000}).method == "Independent");
 }

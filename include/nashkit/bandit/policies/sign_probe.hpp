@@ -173,13 +173,15 @@ class SignProbe {
     const auto fit = [&] { detail::fit_probe_in_set(set, state.widths, pivot_, state.delta); };
     const double max_radius = parameters.max_radius * std::pow(round.blocks(), -parameters.decay) *
                               std::pow(round.noise, 0.25);
+    const double length_fraction = round.noise == 1 ? parameters.assumed_noise_length : 1;
     min_radii_.resize(pivot_.size());
     for (Index k = 0; k < pivot_.size(); ++k) {
       // A unit that was estimated at a distant start can be far too large.
       const double length =
           detail::opening_length(state.point[k], state.widths[k], std::min(state.units[k], 1.0));
       const double radius =
-          std::max(std::min(rule.get_radii()[k], max_radius * std::max(length, state.scale[k])),
+          std::max(std::min(rule.get_radii()[k],
+                            max_radius * std::max(length_fraction * length, state.scale[k])),
                    round.parameters->probe.min_probe * length);
       min_radii_[k] = std::min({radius, rule.get_sufficient_radii()[k],
                                 parameters.bound_probe_factor * state.delta[k],

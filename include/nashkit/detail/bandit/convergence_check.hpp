@@ -104,7 +104,11 @@ inline std::optional<ImprovedAnswer> improve_answer(
     try_candidate(improve_by_best_responses(oracle, answer, options, parameters.max_sweeps),
                   are_gradients_unreliable ? 1 : parameters.min_improvement);
   }
-  if (parameters.uses_newton_steps && verdict.is_smooth && !verdict.is_equilibrium) {
+  // Far from a solution, the steps seldom find the active shared constraints.
+  const bool has_newton_step = answer.multipliers.size() == 0
+                                   ? verdict.is_smooth && !verdict.is_equilibrium
+                                   : verdict.is_ill_conditioned;
+  if (parameters.uses_newton_steps && has_newton_step) {
     try_candidate(
         improve_by_newton_steps(oracle, best.answer, make_check_options(criterion, parameters),
                                 parameters.max_newton_steps),

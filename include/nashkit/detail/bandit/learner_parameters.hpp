@@ -67,6 +67,8 @@ struct RadiusParameters {
   /// measure the bias that its probe causes for the others, so that must vanish in the limit.
   double max_radius = 0.65;
   double decay = 0.025;
+  /// If the noise was not measured, only this fraction of the length counts, or the adapted scale.
+  double assumed_noise_length = 0.2;
   /// Near a bound the radius is that distance, or at least this multiple of the schedule's probe.
   double bound_probe_factor = 2;
   double max_bound_radius = 0.06;  ///< That minimum is at most this fraction of the width.

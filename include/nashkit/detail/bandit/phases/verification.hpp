@@ -35,9 +35,8 @@ inline void apply_check(RunState& state, const Candidate& answer, const Converge
   findings.message = check.verdict.message;
   findings.noise = check.verdict.noise.size() > 0 ? check.verdict.noise.maxCoeff() : 0;
   findings.has_jumps = findings.noise > 0;
-  if (findings.is_random) {
-    state.clock.set_noise(1);
-  } else if (findings.has_jumps) {
+  findings.next_noise_round = findings.is_random ? 0 : findings.next_noise_round;
+  if (findings.has_jumps || findings.is_random) {
     state.clock.set_noise(
         std::max(state.clock.get_round().noise, state.parameters.rounding_noise_level));
   } else if (state.measures_noise()) {
