@@ -179,10 +179,11 @@ class SignProbe {
       // A unit that was estimated at a distant start can be far too large.
       const double length =
           detail::opening_length(state.point[k], state.widths[k], std::min(state.units[k], 1.0));
-      const double radius =
-          std::max(std::min(rule.get_radii()[k],
-                            max_radius * std::max(length_fraction * length, state.scale[k])),
-                   round.parameters->probe.min_probe * length);
+      const double extent = std::clamp(state.scale[k], length_fraction * length, length);
+      const double limit =
+          std::max(max_radius * extent, parameters.min_probe_factor * state.delta[k]);
+      const double radius = std::max(std::min(rule.get_radii()[k], limit),
+                                     round.parameters->probe.min_probe * length);
       min_radii_[k] = std::min({radius, rule.get_sufficient_radii()[k],
                                 parameters.bound_probe_factor * state.delta[k],
                                 parameters.max_bound_radius * state.widths[k]});

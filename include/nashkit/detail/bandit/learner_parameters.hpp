@@ -67,8 +67,10 @@ struct RadiusParameters {
   /// measure the bias that its probe causes for the others, so that must vanish in the limit.
   double max_radius = 0.65;
   double decay = 0.025;
-  /// If the noise was not measured, only this fraction of the length counts, or the adapted scale.
+  /// If the noise was not measured, the adapted scale replaces the length, down to this fraction.
   double assumed_noise_length = 0.2;
+  /// The limit is at least this multiple of the schedule's probe, for a coordinate near 0.
+  double min_probe_factor = 0.25;
   /// Near a bound the radius is that distance, or at least this multiple of the schedule's probe.
   double bound_probe_factor = 2;
   double max_bound_radius = 0.06;  ///< That minimum is at most this fraction of the width.
@@ -156,6 +158,7 @@ struct RunParameters {
   /// The noise is measured again at `noise_growth` * round + `noise_delay`.
   Index noise_growth = 4;
   Index noise_delay = 500;
+  double outdated_noise_ratio = 30;  ///< A level falls only by more than this factor.
   /// Learners that have not settled are checked after this many blocks, and then whenever the
   /// rounds have grown by `unsettled_growth`. For settled ones the factor is 3/2.
   Index first_check_blocks = 150;

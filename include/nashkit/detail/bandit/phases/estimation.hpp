@@ -87,7 +87,10 @@ struct NoiseEstimationPhase {
     const double level = state.findings.is_random && estimator.level() == 0 ? 1 : estimator.level();
     const Round& round = state.clock.get_round();
     const bool is_first = round.number == 0;
-    state.clock.set_noise(is_first ? level : std::max(level, round.noise));
+    // A level from far away can be much too high, but noise that was found once does not vanish.
+    const bool is_outdated =
+        is_first || (level > 0 && state.parameters.outdated_noise_ratio * level < round.noise);
+    state.clock.set_noise(is_outdated ? level : std::max(level, round.noise));
     if (level > 0) {
       // One measurement has three degrees of freedom, so it is pooled with the earlier ones.
       const double deviation = estimator.deviations().maxCoeff();
