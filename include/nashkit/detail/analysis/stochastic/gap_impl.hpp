@@ -122,12 +122,12 @@ NASHKIT_INLINE Vector measure_random_gains(const ErasedGame& game, const Vector&
   const double radius =
       sampler.is_paired() ? parameters.paired_map_radius : parameters.unpaired_map_radius;
   const std::optional<LocalModel> model =
-      ModelFitter{sampler,
-                  profile,
-                  costs,
-                  radius * compute_opening_lengths(game, profile),
-                  make_stage_size(budget / (3 * sampler.count_gradient_rounds()), parameters),
-                  parameters}
+      LocalModelFitter{sampler,
+                       profile,
+                       costs,
+                       radius * compute_opening_lengths(game, profile),
+                       make_stage_size(budget / (3 * sampler.count_gradient_rounds()), parameters),
+                       parameters}
           .run();
   return model ? model->map : Vector::Constant(profile.size(), not_a_number);
 }

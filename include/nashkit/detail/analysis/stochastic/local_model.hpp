@@ -68,11 +68,11 @@ struct LocalModel {
 ///
 /// Differences of width h are centred h / `radii` of the way from the centre to a pivot that has
 /// room for `radii`, and the Jacobian carries them back. Their bias is then quadratic in h.
-class ModelFitter {
+class LocalModelFitter {
  public:
   /// `center_costs` is one sample of the costs at `center`.
-  ModelFitter(Sampler& sampler, const Vector& center, const Vector& center_costs, Vector radii,
-              const StageSize& size, const StochasticParameters& parameters)
+  LocalModelFitter(Sampler& sampler, const Vector& center, const Vector& center_costs, Vector radii,
+                   const StageSize& size, const StochasticParameters& parameters)
       : sampler_{sampler},
         center_{center},
         center_costs_{center_costs},

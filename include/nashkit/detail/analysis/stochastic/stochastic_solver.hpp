@@ -195,7 +195,8 @@ class StochasticSolver {
     }
     costs_ = game_.gradient ? costs_ : values;
     std::optional<LocalModel> model =
-        ModelFitter{sampler_, answer_.profile, costs_, trust_region_.get_radii(), size, parameters_}
+        LocalModelFitter{sampler_, answer_.profile, costs_, trust_region_.get_radii(),
+                         size,     parameters_}
             .run();
     has_non_finite_sample_ = !model;
     if (model) {
