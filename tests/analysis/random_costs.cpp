@@ -89,7 +89,7 @@ TEST_CASE("a noisy price and a rare charge give the equilibria of the expected d
     CHECK(outcome.status == nk::Status::out_of_budget);
     CHECK((outcome.profile - solution).norm() <= 2 * outcome.error);
     CHECK_FULL(outcome.error < max_error);
-    CHECK(outcome.noise > 5);
+    CHECK_FULL(outcome.noise > 5);
   }
 }
 
